@@ -1,66 +1,17 @@
 // The system's proxy and certificate store. Names under .invalid exist only inside the proxy that a test starts.
 
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import http from 'node:http';
-import https from 'node:https';
-import { connect } from 'node:net';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
 import { after, test } from 'node:test';
-import { defer } from '../support/cleanup.mjs';
 import { textOf } from '../support/clients.mjs';
 import { prepareKitbag, startKitbag } from '../support/kitbag.mjs';
+import { prepareOffice } from '../support/office.mjs';
 import { scratchFolder } from '../support/scratch.mjs';
 import { addCaller, addSignedIn } from './browser.mjs';
 import { startService } from './service.mjs';
 
-const folder = scratchFolder({ after });
-const PRIVATE_CA = { SSL_CERT_FILE: join(folder, 'ca.pem') };
-
-function makeCertificate(name, options) {
-  const common = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=${name}`;
-  const args = `${common} -keyout ${name}.key -out ${name}.pem ${options}`.trim().split(' ');
-  execFileSync('openssl', args, { cwd: folder, stdio: 'pipe' });
-  return { key: readFileSync(join(folder, `${name}.key`)), cert: readFileSync(join(folder, `${name}.pem`)) };
-}
-
-makeCertificate('ca', '');
-const names = 'subjectAltName=IP:127.0.0.1,DNS:mcp.office.invalid,DNS:login.office.invalid';
-const site = makeCertificate('site', `-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext ${names}`);
-
-async function listen(scope, server) {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  defer(scope, () => server.close().closeAllConnections());
-  return server.address().port;
-}
-
-const serveWithTls = async (scope, handle) =>
-  `https://127.0.0.1:${await listen(scope, https.createServer(site, handle))}`;
-
-/** A proxy that reaches only what was started through its `serve`. `asked` holds each target and login. */
-async function startProxy(scope) {
-  const ports = new Map();
-  const asked = new Map();
-  const server = http.createServer((request, response) => {
-    asked.set(request.url, request.headers['proxy-authorization']);
-    response.writeHead(502).end();
-  });
-  server.on('connect', (request, socket) => {
-    asked.set(request.url, request.headers['proxy-authorization']);
-    defer(scope, () => socket.destroy());
-    if (!ports.has(request.url)) return socket.on('error', () => {}).end('HTTP/1.1 403 Forbidden\r\n\r\n');
-    socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    pipeline(socket, connect(ports.get(request.url), '127.0.0.1'), socket, () => {});
-  });
-  const serve = async (scope, handle, name) => {
-    ports.set(`${name}.office.invalid:443`, await listen(scope, https.createServer(site, handle)));
-    return `https://${name}.office.invalid`;
-  };
-  return { port: await listen(scope, server), asked, serve };
-}
+const { trust: PRIVATE_CA, serveWithTls, startProxy } = prepareOffice({ after });
 
 async function assertUsable(kitbag, service) {
   const call = await addCaller(kitbag, await addSignedIn(kitbag, service));
