@@ -26,6 +26,11 @@ export async function launchBrowser(scope) {
     const page = await context.newPage();
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.stack));
+    // Playwright drops an error's cause, which is where React puts the fault that it has recovered from.
+    await page.exposeFunction('reportCause', (cause) => faults.push(`caused by ${cause}`));
+    await page.addInitScript(() =>
+      window.addEventListener('error', ({ error }) => error?.cause && window.reportCause(error.cause.stack)),
+    );
     page.on('console', (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
     defer(kitbag.scope, async () => {
       await takePicture(page, `end of ${kitbag.scope.name}`);
@@ -69,11 +74,13 @@ export async function openCard(page) {
   return page.getByRole('dialog');
 }
 
+export const isFocused = (locator) => locator.evaluate((element) => element === document.activeElement);
+
 /** Presses Tab until the element has the focus. */
 export async function tabTo(page, locator) {
   await locator.waitFor();
   for (let presses = 0; presses < 40; presses += 1) {
-    if (await locator.evaluate((element) => element === document.activeElement)) return;
+    if (await isFocused(locator)) return;
     await page.keyboard.press('Tab');
   }
   assert.fail(`Tab never reaches ${locator}`);

@@ -6,12 +6,15 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { followEvents } from "./api/events";
-import { queryClient } from "./api/queries";
+import { queryClient, serversQuery, tilesQuery } from "./api/queries";
 import { enter } from "./api/session";
 import { App } from "./app/App";
+import { loadDeferred } from "./lib/deferred";
+import { catchLostFocus } from "./lib/focus";
 
 await enter();
-void followEvents();
+// Asked for now, so that Kitbag answers while the page draws.
+const firstScreen = Promise.all([queryClient.prefetchQuery(tilesQuery), queryClient.prefetchQuery(serversQuery)]);
 
 const root = document.getElementById("root");
 if (root) {
@@ -23,3 +26,9 @@ if (root) {
     </StrictMode>,
   );
 }
+catchLostFocus();
+
+// The stream opens by fetching everything again, which would drop the answers that the first screen waits for.
+await firstScreen;
+requestAnimationFrame(() => setTimeout(loadDeferred));
+void followEvents();

@@ -1,7 +1,9 @@
 // What the screens read. Each key starts with a topic, and is fetched again when that topic changes.
 
 import { QueryClient, queryOptions } from "@tanstack/react-query";
+import { compareNames } from "../lib/format";
 import { answer, api } from "./client";
+import type { Server } from "./types";
 
 export const TOPICS = ["servers", "bots", "cards", "activity", "status", "conversations", "turns"] as const;
 export type Topic = (typeof TOPICS)[number];
@@ -34,7 +36,21 @@ export function refresh(topic: Topic): Promise<void> {
 
 export const statusQuery = queryOptions({ queryKey: ["status"], queryFn: () => answer(api.GET("/api/status")) });
 
-export const serversQuery = queryOptions({ queryKey: ["servers"], queryFn: () => answer(api.GET("/api/mcp/servers")) });
+/** By title, with Kitbag's own last. */
+function compareServers(a: Server, b: Server): number {
+  return Number(a.scope === "official") - Number(b.scope === "official") || compareNames(a.title, b.title);
+}
+
+export const serversQuery = queryOptions({
+  queryKey: ["servers"],
+  queryFn: async () => (await answer(api.GET("/api/mcp/servers"))).sort(compareServers),
+});
+
+export const tilesQuery = queryOptions({
+  queryKey: ["tiles"],
+  queryFn: () => answer(api.GET("/api/mcp/tiles")),
+  staleTime: Infinity,
+});
 
 export const botsQuery = queryOptions({ queryKey: ["bots"], queryFn: () => answer(api.GET("/api/bots")) });
 

@@ -6,18 +6,20 @@ import { token } from "../api/session";
 import { CrashGuard } from "../components/CrashGuard";
 import { Notice } from "../components/Notice";
 import { AbilitiesPage } from "../features/abilities/AbilitiesPage";
-import { AbilityPage } from "../features/abilities/AbilityPage";
-import { ActivityPage } from "../features/activity/ActivityPage";
-import { BotPage } from "../features/bots/BotPage";
-import { BotsPage } from "../features/bots/BotsPage";
 import { BundleDrop } from "../features/bundles/BundleDrop";
-import { SettingsPage } from "../features/settings/SettingsPage";
 import { UndoToasts } from "../features/undo/UndoToasts";
+import { deferred } from "../lib/deferred";
 import { useStore } from "../lib/store";
 import { Crashed } from "./Crashed";
 import { Locked } from "./Locked";
 import { useRoute } from "./route";
 import { Sidebar } from "./Sidebar";
+
+const AbilityPage = deferred(async () => (await import("../features/abilities/AbilityPage")).AbilityPage);
+const ActivityPage = deferred(async () => (await import("../features/activity/ActivityPage")).ActivityPage);
+const BotPage = deferred(async () => (await import("../features/bots/BotPage")).BotPage);
+const BotsPage = deferred(async () => (await import("../features/bots/BotsPage")).BotsPage);
+const SettingsPage = deferred(async () => (await import("../features/settings/SettingsPage")).SettingsPage);
 
 export function App(): ReactNode {
   return <CrashGuard instead={<Crashed />}>{useStore(token) === null ? <Locked /> : <Screens />}</CrashGuard>;
@@ -30,6 +32,11 @@ function Screens(): ReactNode {
     <>
       <Sidebar current={screen} />
       <main className="screen">
+        {/* First, so that Undo is one Shift+Tab from the heading that has the focus after a deletion. */}
+        <div className="toasts" aria-live="polite">
+          {lost && <Notice tone="warning" title="Kitbag is not running. This page carries on when it is back." />}
+          <UndoToasts />
+        </div>
         {/* A half-filled form, or a Connect under way, survives a look at another screen. */}
         <KeptAlive mode={screen === "abilities" && id === null ? "visible" : "hidden"}>
           <AbilitiesPage />
@@ -38,10 +45,6 @@ function Screens(): ReactNode {
         {screen === "bots" && (id === null ? <BotsPage /> : <BotPage key={id} id={id} />)}
         {screen === "activity" && <ActivityPage />}
         {screen === "settings" && <SettingsPage />}
-        <div className="toasts" aria-live="polite">
-          {lost && <Notice tone="warning" title="Kitbag is not running. This page carries on when it is back." />}
-          <UndoToasts />
-        </div>
       </main>
       <BundleDrop />
     </>

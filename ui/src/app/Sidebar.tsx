@@ -1,9 +1,13 @@
 import { Bot, History, type LucideIcon, Settings, Sparkles } from "lucide-react";
 import type { ReactNode } from "react";
 import logo from "../../../icons/icon.svg";
-import { WaitingCards } from "../features/cards/WaitingCards";
-import { WaitingSuggestions } from "../features/cards/WaitingSuggestions";
+import { deferred } from "../lib/deferred";
 import { href, type Screen } from "./route";
+
+const WaitingCards = deferred(async () => (await import("../features/cards/WaitingCards")).WaitingCards);
+const WaitingSuggestions = deferred(
+  async () => (await import("../features/cards/WaitingSuggestions")).WaitingSuggestions,
+);
 
 const LINKS: { screen: Screen; label: string; icon: LucideIcon }[] = [
   { screen: "abilities", label: "Abilities", icon: Sparkles },

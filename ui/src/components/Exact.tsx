@@ -2,8 +2,12 @@ import "./Exact.css";
 
 import type { ReactNode } from "react";
 
-// Characters that draw nothing, pass for a space, or turn the text around. Tabs and line ends show as they are.
-const UNSEEN = /((?![\t\n ]|\r\n)[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
+// Characters that draw nothing, pass for a space, or turn the text around.
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/u;
+// Of those, these show as they are: plain spacing, and what colours an emoji or joins it to the next.
+const SPACING = /[\t\n ]|\r\n/u;
+const IN_EMOJI = /(?<=\p{ExtPict})\uFE0F|(?<=\p{ExtPict}(?:\uFE0F|\p{EMod})?)\u200D(?=\p{ExtPict})/u;
+const UNSEEN = new RegExp(`((?=${INVISIBLE.source})(?!${SPACING.source}|${IN_EMOJI.source})[^])`, "u");
 
 // Past this many, marks become plain text, so that a value made of them cannot stall the page.
 const MOST_MARKS = 500;

@@ -15,12 +15,21 @@ interface PageProps {
   children?: ReactNode;
 }
 
+/** The address of the page that was last left. */
+let cameFrom = "";
+
 export function Page({ title, lead, picture, actions, back, children }: PageProps): ReactNode {
   const heading = useRef<HTMLHeadingElement>(null);
-  // Arriving on a screen starts at its top, for the eye and for a screen reader.
+  // For the eye and for a screen reader, a screen starts at its top, and a list at the row that was just open.
   useEffect(() => {
-    heading.current?.focus({ preventScroll: true });
-    heading.current?.closest("main")?.scrollTo(0, 0);
+    const screen = heading.current?.closest("main");
+    const row = heading.current
+      ?.closest(".page")
+      ?.querySelector<HTMLElement>(`.item a[href="${CSS.escape(cameFrom)}"]`);
+    screen?.scrollTo(0, 0);
+    (row ?? heading.current)?.focus();
+    const address = location.hash;
+    return () => void (cameFrom = address);
   }, []);
   return (
     <div className="page">
@@ -33,7 +42,12 @@ export function Page({ title, lead, picture, actions, back, children }: PageProp
         )}
         {picture}
         <div className="grow">
-          <h1 ref={heading} tabIndex={-1} className="clamp">
+          <h1
+            ref={heading}
+            tabIndex={-1}
+            className={picture ? "clamp page-name" : undefined}
+            title={picture ? title : undefined}
+          >
             <bdi>{title}</bdi>
           </h1>
           {lead && <p className="page-lead">{lead}</p>}
@@ -88,11 +102,11 @@ export function Empty({ icon: Icon, title, action, children }: EmptyProps): Reac
   );
 }
 
-/** A name's first letter: in a square for an ability, in a circle for a bot. */
+const INITIAL = /[\p{L}\p{N}]|\p{Extended_Pictographic}\uFE0F?|\p{Regional_Indicator}{2}/u;
+
+/** A name's first letter or emoji: in a square for an ability, in a circle for a bot. */
 export function Avatar({ name, of }: { name: string; of: "ability" | "bot" }): ReactNode {
-  return (
-    <span className={`avatar ${of}`} aria-hidden data-letter={/[\p{L}\p{N}]/u.exec(name)?.[0].toUpperCase() ?? "#"} />
-  );
+  return <span className={`avatar ${of}`} aria-hidden data-letter={INITIAL.exec(name)?.[0].toUpperCase() ?? "#"} />;
 }
 
 export interface Label {

@@ -1,15 +1,24 @@
-const dayAndTime = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-});
+// Each is made on first use, because loading a locale's data would hold up the first screen.
+let dayAndTime: Intl.DateTimeFormat | undefined;
+let collator: Intl.Collator | undefined;
+
+/** "Notes 2" comes before "Notes 10". */
+export function compareNames(a: string, b: string): number {
+  collator ??= new Intl.Collator(undefined, { numeric: true });
+  return collator.compare(a, b);
+}
 
 export function count(amount: number, one: string, many: string = `${one}s`): string {
   return `${amount.toLocaleString()} ${amount === 1 ? one : many}`;
 }
 
 export function moment(unixMs: number): string {
+  dayAndTime ??= new Intl.DateTimeFormat(undefined, {
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
   return dayAndTime.format(unixMs);
 }
 

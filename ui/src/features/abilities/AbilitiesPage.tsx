@@ -1,24 +1,20 @@
-import { Sparkles } from "lucide-react";
 import { Activity as KeptAlive, type ReactNode } from "react";
 import type { Server } from "../../api/types";
 import { href } from "../../app/route";
 import { LongList } from "../../components/LongList";
 import { ErrorNotice } from "../../components/Notice";
-import { Avatar, Badge, Empty, Page, Section } from "../../components/parts";
-import { AddBundle } from "../bundles/AddBundle";
+import { Avatar, Badge, Page, Section } from "../../components/parts";
+import { deferred } from "../../lib/deferred";
 import { useBundle } from "../bundles/useBundle";
 import { AddAbility } from "../connect/AddAbility";
 import { useUnfinishedServer } from "../connect/useUnfinishedServer";
 import { StatusNotices } from "../settings/StatusNotices";
-import { useServers } from "../undo/deletions";
+import { useBots, useServers } from "../undo/deletions";
 import { EnabledSwitch } from "./EnabledSwitch";
 import { useServerChange } from "./useServerChange";
-import { folderName, needsAttention, STATUS_LABELS, summary } from "./wording";
+import { folderName, needsAttention, serverText, STATUS_LABELS, summary } from "./wording";
 
-/** Those that need attention come first, and Kitbag's own last. */
-function rank(server: Server): number {
-  return Number(server.scope === "official") - Number(needsAttention(server));
-}
+const AddBundle = deferred(async () => (await import("../bundles/AddBundle")).AddBundle);
 
 export function AbilitiesPage(): ReactNode {
   const { data, error } = useServers();
@@ -26,15 +22,10 @@ export function AbilitiesPage(): ReactNode {
   const bundle = useBundle();
   const servers = data
     ?.filter(({ id }) => id !== unfinished.id && id !== bundle.unfinished.id)
-    .sort((a, b) => rank(a) - rank(b) || a.title.localeCompare(b.title, undefined, { numeric: true }));
+    .sort((a, b) => Number(needsAttention(b)) - Number(needsAttention(a)));
   const hasOwn = servers?.some(({ scope }) => scope !== "official");
   const projects = [...new Set(servers?.flatMap(({ project }) => project ?? []))];
   const inProject = (folder: string | null): Server[] => servers?.filter(({ project }) => project === folder) ?? [];
-  const nothingYet = hasOwn === false && (
-    <Empty icon={Sparkles} title="No abilities yet">
-      An ability lets a bot do something new, like read your files or search your notes. Pick or paste one above.
-    </Empty>
-  );
   return (
     <Page
       title="Give your bots new abilities"
@@ -43,7 +34,7 @@ export function AbilitiesPage(): ReactNode {
       <StatusNotices />
       <AddBundle {...bundle} />
       <KeptAlive mode={bundle.stage.state === "none" ? "visible" : "hidden"}>
-        <AddAbility unfinished={unfinished} whenBlank={nothingYet} />
+        <AddAbility unfinished={unfinished} />
       </KeptAlive>
       <ErrorNotice error={error} />
       {servers && hasOwn && <AbilityList title="Your abilities" servers={inProject(null)} />}
@@ -60,20 +51,19 @@ export function AbilitiesPage(): ReactNode {
 }
 
 function AbilityList({ title, lead, servers }: { title: string; lead?: string; servers: Server[] }): ReactNode {
+  const bots = useBots().data;
+  const isUnused = ({ id, status, scope }: Server): boolean =>
+    status === "ready" && scope !== "official" && bots?.every((bot) => !bot.server_ids.includes(id)) === true;
   return (
     <Section title={title} lead={lead}>
-      <LongList
-        items={servers}
-        noun="abilities"
-        textOf={(server) => `${server.title} ${server.name} ${server.description}`}
-      >
-        {(server) => <AbilityRow key={server.id} server={server} />}
+      <LongList items={servers} noun="abilities" textOf={serverText}>
+        {(server) => <AbilityRow key={server.id} server={server} isUnused={isUnused(server)} />}
       </LongList>
     </Section>
   );
 }
 
-function AbilityRow({ server }: { server: Server }): ReactNode {
+function AbilityRow({ server, isUnused }: { server: Server; isUnused: boolean }): ReactNode {
   const change = useServerChange(server.id);
   return (
     <li>
@@ -85,12 +75,15 @@ function AbilityRow({ server }: { server: Server }): ReactNode {
           </a>
           <span className="muted small one-line">
             {(server.status === "error" && server.problem?.error) || summary(server)}
+            {isUnused && " · Not ticked for any bot"}
           </span>
         </div>
         <Badge {...STATUS_LABELS[server.status]} />
         {server.scope !== "official" && <EnabledSwitch server={server} change={change} />}
       </div>
-      <ErrorNotice error={change.error} />
+      <div className="item-note">
+        <ErrorNotice error={change.error} />
+      </div>
     </li>
   );
 }

@@ -7,7 +7,7 @@ import { go, href } from "../../app/route";
 import { Button } from "../../components/Button";
 import { ErrorNotice } from "../../components/Notice";
 import { Avatar, Empty, Page, Section } from "../../components/parts";
-import { BotTicks } from "../bots/ticks";
+import { BotTicks } from "../bots/BotTicks";
 import { useConnect } from "../connect/useConnect";
 import { PackageVersion } from "../runtimes/PackageVersion";
 import { ServerReach } from "../sandbox/ServerReach";
@@ -30,7 +30,15 @@ export function AbilityPage({ id }: { id: string }): ReactNode {
       {error ? (
         <ErrorNotice error={error} />
       ) : (
-        <Empty icon={SearchX} title="This ability is gone">
+        <Empty
+          icon={SearchX}
+          title="This ability is gone"
+          action={
+            <a className="button plain" href={BACK.href}>
+              See your abilities
+            </a>
+          }
+        >
           It was deleted, or taken out of your settings file.
         </Empty>
       )}
@@ -86,7 +94,7 @@ function Ability({ server }: { server: Server }): ReactNode {
         <ErrorNotice error={tools.error} />
         {tools.data?.length === 0 && (
           <p className="muted">
-            {server.tool_count === 0 ? "It offers no tools." : "Its tools show here once it has connected."}
+            {server.tool_count === 0 ? "It offers no tools." : "Click “Check it works” above, and its tools show here."}
           </p>
         )}
         {tools.data && tools.data.length > 0 && <ToolList tools={tools.data} />}

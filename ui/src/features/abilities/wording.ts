@@ -47,5 +47,9 @@ export function toolTitle(tool: Pick<Tool, "name" | "title">): string {
 }
 
 export function toolText(tool: Tool): string {
-  return `${tool.name} ${toolTitle(tool)} ${tool.description}`;
+  return `${tool.name} ${tool.title ?? ""} ${tool.description}`;
+}
+
+export function serverText(server: Server): string {
+  return `${server.title} ${server.name} ${server.description}`;
 }

@@ -29,7 +29,15 @@ export function BotPage({ id }: { id: string }): ReactNode {
       {error ? (
         <ErrorNotice error={error} />
       ) : (
-        <Empty icon={SearchX} title="This bot is gone">
+        <Empty
+          icon={SearchX}
+          title="This bot is gone"
+          action={
+            <a className="button plain" href={BACK.href}>
+              See your bots
+            </a>
+          }
+        >
           It has been deleted.
         </Empty>
       )}

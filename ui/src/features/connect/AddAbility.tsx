@@ -4,31 +4,29 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ClipboardPaste } from "lucide-react";
 import { Activity as KeptAlive, type ReactNode, useId, useState } from "react";
 import { answer, api, problemOf } from "../../api/client";
+import { tilesQuery } from "../../api/queries";
 import type { Draft } from "../../api/types";
 import { Button } from "../../components/Button";
 import { Notice } from "../../components/Notice";
+import { deferred } from "../../lib/deferred";
 import { useSettled } from "../../lib/time";
 import { BundleButton } from "../bundles/BundleButton";
 import { ReadmeOffer } from "../registry/ReadmeOffer";
 import { RegistrySearch } from "../registry/RegistrySearch";
 import { introductionOf } from "../tiles/introduction";
 import { Tiles } from "../tiles/Tiles";
-import { Connected } from "./Connected";
+import { useServers } from "../undo/deletions";
 import { DraftChooser } from "./DraftChooser";
-import { Preview } from "./Preview";
 import { useConnect } from "./useConnect";
 import type { UnfinishedServer } from "./useUnfinishedServer";
+
+const Connected = deferred(async () => (await import("./Connected")).Connected);
+const Preview = deferred(async () => (await import("./Preview")).Preview);
 
 const TYPING_PAUSE_MS = 120;
 
 /** The way from pasted text to an ability that bots can use. */
-export function AddAbility({
-  unfinished,
-  whenBlank,
-}: {
-  unfinished: UnfinishedServer;
-  whenBlank: ReactNode;
-}): ReactNode {
+export function AddAbility({ unfinished }: { unfinished: UnfinishedServer }): ReactNode {
   const hintId = useId();
   const [text, setText] = useState("");
   const [chosen, setChosen] = useState<string | null>(null);
@@ -37,6 +35,9 @@ export function AddAbility({
   const [returning, setReturning] = useState(false);
   const connect = useConnect();
   const { attempt } = connect;
+  const tiles = useQuery(tilesQuery);
+  const servers = useServers();
+  const hasOwn = servers.data?.some(({ scope }) => scope !== "official") ?? false;
 
   const isBlank = text.trim() === "";
   const isIdle = isBlank && !fetched;
@@ -108,11 +109,11 @@ export function AddAbility({
           )}
         </div>
       </div>
-      {isIdle && <Tiles onChoose={(tile) => setFetched([tile])} />}
-      <KeptAlive mode={isIdle ? "visible" : "hidden"}>
+      {/* Both wait for the tiles' data, which would otherwise push the search away from a click. */}
+      <KeptAlive mode={isIdle && !tiles.isPending && !servers.isPending ? "visible" : "hidden"}>
+        {tiles.data && <Tiles tiles={tiles.data} isCompact={hasOwn} onChoose={(tile) => setFetched([tile])} />}
         <RegistrySearch onChoose={(plan) => setFetched([plan])} />
       </KeptAlive>
-      {isIdle && whenBlank}
       {refusal?.code === "github_repository" && <ReadmeOffer key={settled} url={settled.trim()} onFound={setFetched} />}
       {refusal && refusal.code !== "github_repository" && (
         <Notice tone="warning" title={refusal.error}>

@@ -1,5 +1,7 @@
+import { useQuery } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import { type ReactNode, useEffect, useId, useRef } from "react";
+import { botsQuery } from "../../api/queries";
 import type { Server, Tool } from "../../api/types";
 import { Button } from "../../components/Button";
 import { Disclosure } from "../../components/Disclosure";
@@ -7,9 +9,10 @@ import { Exact } from "../../components/Exact";
 import { count } from "../../lib/format";
 import { ToolList } from "../abilities/ToolList";
 import { toolTitle } from "../abilities/wording";
-import { BotTicks } from "../bots/ticks";
+import { appsQuery } from "../apps/queries";
+import { BotTicks } from "../bots/BotTicks";
 
-const TOOLS_AT_A_GLANCE = 8;
+const TOOLS_AT_A_GLANCE = 6;
 
 interface Props {
   server: Server;
@@ -25,6 +28,9 @@ export function Connected({ server, tools, onDone, onAnother }: Props): ReactNod
   useEffect(() => {
     heading.current?.focus();
   }, []);
+  const named = tools.length > TOOLS_AT_A_GLANCE ? tools.slice(0, TOOLS_AT_A_GLANCE - 1) : tools;
+  // The ticks would push Done away from a click as they arrive.
+  const awaitsTicks = [useQuery(botsQuery), useQuery(appsQuery)].some(({ isPending }) => isPending);
   return (
     <section className="panel padded raised stack" aria-labelledby={titleId}>
       <div className="row loose">
@@ -41,12 +47,12 @@ export function Connected({ server, tools, onDone, onAnother }: Props): ReactNod
       {tools.length > 0 && (
         <div className="stack snug">
           <ul className="chips" aria-label="Tools found">
-            {tools.slice(0, TOOLS_AT_A_GLANCE).map((tool) => (
+            {named.map((tool) => (
               <li key={tool.name} className="one-line">
                 <Exact>{toolTitle(tool)}</Exact>
               </li>
             ))}
-            {tools.length > TOOLS_AT_A_GLANCE && <li>and {tools.length - TOOLS_AT_A_GLANCE} more</li>}
+            {tools.length > named.length && <li>and {(tools.length - named.length).toLocaleString()} more</li>}
           </ul>
           <Disclosure label="What each tool does">
             <ToolList tools={tools} />
@@ -57,12 +63,14 @@ export function Connected({ server, tools, onDone, onAnother }: Props): ReactNod
         <h3>Which bots may use it?</h3>
         <BotTicks server={server} />
       </div>
-      <div className="row">
-        <Button variant="primary" onPress={onDone}>
-          Done
-        </Button>
-        {onAnother && <Button onPress={onAnother}>Add another from this text</Button>}
-      </div>
+      {!awaitsTicks && (
+        <div className="row">
+          <Button variant="primary" onPress={onDone}>
+            Done
+          </Button>
+          {onAnother && <Button onPress={onAnother}>Add another from this text</Button>}
+        </div>
+      )}
     </section>
   );
 }

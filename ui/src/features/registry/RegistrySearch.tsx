@@ -2,7 +2,7 @@ import "./registry.css";
 
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Search, SearchX } from "lucide-react";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import { answer, api } from "../../api/client";
 import type { Draft, RegistryEntry } from "../../api/types";
 import { Button } from "../../components/Button";
@@ -32,10 +32,10 @@ export function RegistrySearch({ onChoose, startsWith = "" }: Props & { startsWi
   });
   const entries = found.data?.pages.flatMap((page) => page.servers);
 
-  // The answer would otherwise arrive below the window's edge.
+  // The answer would otherwise arrive below the window's edge. Scrolling after it is drawn could move it from under a click.
   const section = useRef<HTMLElement>(null);
   const hasAnswer = !found.isPending;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (hasAnswer) section.current?.scrollIntoView({ block: "start" });
   }, [hasAnswer, search]);
 

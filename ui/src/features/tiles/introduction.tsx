@@ -19,7 +19,7 @@ function About({ tile }: { tile: Tile }): ReactNode {
     <>
       <div className="stack tight">
         <p>
-          {tile.description}.{tile.shared && " All the bots that you give it to share it."}
+          {tile.description}.{tile.shared && " Your bots share one copy."}
         </p>
         <p className="muted small tile-maker">
           Made by <OutsideLink href={tile.website}>{tile.maker}</OutsideLink>
