@@ -6,13 +6,10 @@
 export CARGO_TARGET_DIR="$PWD/target"
 TOOLS="$PWD/target/tools"
 
-BUILD_PACKAGES=(
-  build-essential ca-certificates libayatana-appindicator3-dev librsvg2-dev libwebkit2gtk-4.1-dev libxdo-dev
-  pkg-config xdg-utils
-)
+BUILD_PACKAGES=(build-essential ca-certificates libdbus-1-dev libwebkit2gtk-4.1-dev pkg-config xdg-utils)
 TEST_PACKAGES=(
-  chromium curl dbus dbus-x11 fonts-dejavu-core gir1.2-gtk-3.0 git gnome-keyring jq libsecret-tools openbox openssl
-  python3 python3-gi python3-venv webkit2gtk-driver wmctrl xauth xclip xdotool xvfb
+  chromium curl dbus dbus-x11 dunst fonts-dejavu-core gir1.2-gtk-3.0 git gnome-keyring jq libglib2.0-bin libsecret-tools
+  openbox openssl python3 python3-gi python3-venv webkit2gtk-driver wmctrl xauth xclip xdotool xvfb
 )
 
 say() {
@@ -38,20 +35,27 @@ as_root() {
   fi
 }
 
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${Status}' "$1" 2>/dev/null) == *'ok installed'* ]]
+}
+
+apt_install() {
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$@"
+}
+
 install_system_packages() {
   if ! command -v apt-get >/dev/null; then
-    say "This system has no apt, so no system packages are installed. README.md names what is needed."
+    say "This system has no apt, so no system packages are installed. docs/install.md names what is needed."
     return
   fi
   local package missing=()
   for package in "$@"; do
-    [[ $(dpkg-query --show --showformat='${Status}' "$package" 2>/dev/null) == *'ok installed'* ]] ||
-      missing+=("$package")
+    is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
   say "Installing system packages: ${missing[*]}"
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+  apt_install "${missing[@]}"
 }
 
 # once STAMP INPUT... -- COMMAND...: runs the command unless it has succeeded with the same input files.
@@ -97,8 +101,6 @@ bundle_ui() {
 build_release() {
   require_rust_and_node
   install_system_packages "${BUILD_PACKAGES[@]}"
-  # Cargo bundles the interface itself, but would not notice that its packages are out of date.
-  install_npm_packages ui
   say "Building Kitbag (the first build takes several minutes)"
   cargo build --release --locked
 }
