@@ -1,23 +1,17 @@
 //! Keeps secrets encrypted, and out of everything that is shown, sent or recorded.
 
 mod cover;
-pub mod credentials;
-pub(crate) mod encodings;
 mod key;
 mod mask;
-#[cfg(test)]
-mod tests;
 mod vault;
 
 pub use key::KeyLocation;
-pub use mask::{Known, Mask, Masks};
+pub use kitbag_mask::{Known, MASK, credentials, encodings};
+pub use mask::{Mask, Masks};
 pub use vault::KeychainStatus;
 pub(crate) use vault::{Secret, Vault};
 
 use crate::{Kitbag, Result};
-
-/// What stands in for a secret.
-pub const MASK: &str = "********";
 
 impl Kitbag {
     pub fn keychain_status(&self) -> Result<KeychainStatus> {

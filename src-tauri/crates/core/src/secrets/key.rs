@@ -42,12 +42,17 @@ impl KeyStore {
         match self.location()? {
             KeyLocation::Keychain => keychain::load(&account).map_err(unavailable)?.map(Key::new).ok_or_else(lost),
             KeyLocation::File => {
-                let key = Key::new(fs::read(&self.file).map_err(|cause| Problem::file("read", &self.file, cause))?);
+                let key = self.read_file()?;
                 // While there is still no keychain, or it is locked, the file goes on serving.
                 if self.place_in_keychain(&account, &key).is_ok() {
                     let _ = fs::remove_file(&self.file);
                 }
                 Ok(key)
+            }
+            // The database that knew of this file was moved away, and needs the same key if it is put back.
+            KeyLocation::None if self.file.exists() => {
+                self.database.set_setting(LOCATION, &KeyLocation::File)?;
+                self.read_file()
             }
             KeyLocation::None => {
                 let key = Key::new(ids::random_bytes::<32>().to_vec());
@@ -60,6 +65,10 @@ impl KeyStore {
                 Ok(key)
             }
         }
+    }
+
+    fn read_file(&self) -> Result<Key> {
+        fs::read(&self.file).map(Key::new).map_err(|cause| Problem::file("read", &self.file, cause))
     }
 
     fn place_in_keychain(&self, account: &str, key: &Key) -> Result<()> {

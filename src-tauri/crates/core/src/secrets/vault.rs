@@ -80,13 +80,20 @@ pub struct Vault {
     pub cover: Cover,
     problem: Mutex<Option<Problem>>,
     contents: Mutex<Contents>,
-    masks: RwLock<Arc<Masks>>,
+    /// Built when first needed after a change, so that neither a start nor a run of saves pays for it.
+    masks: RwLock<Option<Arc<Masks>>>,
 }
 
 struct Contents {
     stored: HashMap<String, Secret>,
     /// Values that need masking but are not stored here, by where they come from.
     unstored: HashMap<String, Vec<Known>>,
+}
+
+impl Contents {
+    fn to_mask(&self) -> Vec<Known> {
+        self.stored.values().flat_map(Secret::to_mask).chain(self.unstored.values().flatten().cloned()).collect()
+    }
 }
 
 impl Vault {
@@ -104,7 +111,7 @@ impl Vault {
             is_blind: has_secrets.into(),
             cover,
             problem: Mutex::default(),
-            masks: RwLock::new(Arc::new(Masks::new(&own))),
+            masks: RwLock::default(),
             contents: Mutex::new(Contents { stored: HashMap::new(), unstored: [("api".to_owned(), own)].into() }),
         });
         // Unlocked now rather than on first use, because any server's result may hold another's secret.
@@ -121,7 +128,11 @@ impl Vault {
     }
 
     pub fn masks(&self) -> Arc<Masks> {
-        self.masks.read().clone()
+        if let Some(masks) = &*self.masks.read() {
+            return masks.clone();
+        }
+        let contents = self.contents.lock();
+        self.masks.write().get_or_insert_with(|| Arc::new(Masks::new(&contents.to_mask()))).clone()
     }
 
     pub fn is_blind(&self) -> bool {
@@ -193,14 +204,12 @@ impl Vault {
             let encrypted = self.cipher()?.encrypt((&nonce).into(), payload);
             sealed.push([&nonce[..], &encrypted.map_err(|_| Problem::too_large("That secret is too long."))?].concat());
         }
-        let database = &self.keys.database;
-        let mut erased: Vec<String> =
-            database.rows("SELECT id FROM secrets WHERE owner = ?", [owner], |row| row.get(0))?;
-        erased.retain(|id| !keep(id));
-        if erased.is_empty() && new.is_empty() {
-            return Ok(());
-        }
-        database.transaction(|connection| {
+        // One wait for the database, since a refreshed token is lost if Kitbag is killed before it is written.
+        let erased = self.keys.database.transaction(|connection| {
+            let mut stored = connection.prepare_cached("SELECT id FROM secrets WHERE owner = ?")?;
+            let mut erased: Vec<String> =
+                stored.query_map([owner], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+            erased.retain(|id| !keep(id));
             for id in &erased {
                 connection.execute("DELETE FROM secrets WHERE id = ?", [id])?;
             }
@@ -208,8 +217,11 @@ impl Vault {
                 let row = params![id, owner, field, is_credential, sealed];
                 connection.execute("INSERT INTO secrets VALUES (?, ?, ?, ?, ?)", row)?;
             }
-            Ok(())
+            Ok(erased)
         })?;
+        if erased.is_empty() && new.is_empty() {
+            return Ok(());
+        }
         self.change(|contents| {
             // A server may still print an erased credential, and what it printed before is masked only when it is read.
             let gone: Vec<_> =
@@ -234,9 +246,7 @@ impl Vault {
     fn change(&self, change: impl FnOnce(&mut Contents)) {
         let mut contents = self.contents.lock();
         change(&mut contents);
-        let stored = contents.stored.values().flat_map(Secret::to_mask);
-        let known: Vec<Known> = stored.chain(contents.unstored.values().flatten().cloned()).collect();
-        *self.masks.write() = Arc::new(Masks::new(&known));
+        *self.masks.write() = None;
     }
 }
 

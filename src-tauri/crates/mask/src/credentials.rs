@@ -4,7 +4,10 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-pub(crate) fn pattern(source: &str) -> Regex {
+use crate::looks::{has_well_known_prefix, is_lone_credential, is_long_hex, looks_random};
+
+/// Compiles a regular expression that is written in the source.
+pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a pattern written in the source")
 }
 
@@ -39,6 +42,8 @@ const DESCRIBING_WORDS: &[&str] = &[
 /// These turn `key`, `code` or `auth` into something else: `PROJECT_KEY`, `COUNTRY_CODE`, `--no-auth`.
 const DISARMING_WORDS: &[&str] =
     &["allow", "country", "disable", "enable", "language", "max", "no", "partition", "project", "sort", "space", "use"];
+/// These flags take no value, so what follows one stands on its own.
+const SWITCH_FLAGS: &[&str] = &["--", "--debug", "--read-only", "--readonly", "--stdio", "--verbose"];
 const SWITCH_VALUES: &[&str] = &["0", "1", "false", "no", "none", "null", "off", "on", "true", "yes"];
 
 fn words_of(name: &str) -> Vec<String> {
@@ -66,39 +71,14 @@ fn can_be_credential(value: &str) -> bool {
     !value.is_empty() && !SWITCH_VALUES.contains(&value.to_ascii_lowercase().as_str()) && !ELSEWHERE.is_match(value)
 }
 
-fn has_well_known_prefix(word: &str) -> bool {
-    static ISSUED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"^((sk|rk|pk|fc|tvly|xox[a-z]|xapp|glpat|pplx|ctx7sk)[-_]|(gh[pousr]|github_pat|ntn|secret|sbp|hf|lin_api|",
-            r"figd|shpat|npm|napi|gsk)_|AKIA|AIza|eyJ)[A-Za-z0-9_.-]{16,}$"
-        ))
-    });
-    ISSUED.is_match(word) && word.bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
-}
-
-/// A long run in which capitals, small letters and digits keep alternating.
-fn looks_random(word: &str) -> bool {
-    let class = |byte: &u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
-    word.split(|letter: char| !letter.is_ascii_alphanumeric()).any(|run| {
-        let changes = run.as_bytes().windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
-        let has = |test: fn(&u8) -> bool| run.as_bytes().iter().any(test);
-        run.len() >= 20
-            && changes * 5 >= run.len() * 2
-            && [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit].into_iter().all(has)
-    })
-}
-
-/// Hexadecimal is just as often an id or a checksum, so it counts only where nothing says what it is.
-fn is_long_hex(word: &str) -> bool {
-    word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
-}
-
 /// Where the credentials are in `text`, in order and without overlap. `name` is the variable, header or flag that
 /// `text` is the value of, if any.
 pub fn find(name: Option<&str>, text: &str) -> Vec<Range<usize>> {
+    let name = name.filter(|name| !SWITCH_FLAGS.contains(name));
     let is_named = name.is_some_and(is_credential_name);
     let tokens = after_schemes(text, is_named);
-    if tokens.is_empty() && is_named && can_be_credential(text) {
+    let is_whole = is_named && tokens.is_empty() || name.is_none() && is_lone_credential(text);
+    if is_whole && can_be_credential(text) {
         return std::iter::once(0..text.len()).collect();
     }
     // `Authorization: Bearer abc` holds `abc`, and the word before it is no secret.
@@ -171,15 +151,16 @@ fn by_look(name: Option<&str>, text: &str) -> impl Iterator<Item = Range<usize>>
     // An id looks as random as a key, and a bot has to be able to read it.
     let is_described = !is_address
         && name.and_then(|name| words_of(name).pop()).is_some_and(|last| DESCRIBING_WORDS.contains(&last.as_str()));
-    WORD.find_iter(text).filter(move |_| !is_path).map(|word| word.range()).filter(move |range| {
+    let is_checksum = ["sha1-", "sha256-", "sha384-", "sha512-"].iter().any(|method| text.starts_with(method));
+    WORD.find_iter(text).filter(move |_| !is_path && !is_checksum).map(|word| word.range()).filter(move |range| {
         let word = &text[range.clone()];
-        let is_unexplained = word == text && name.is_none() || is_address && text[..range.start].ends_with('/');
-        has_well_known_prefix(word) || !is_described && looks_random(word) || is_unexplained && is_long_hex(word)
+        let is_in_path = is_address && text[..range.start].ends_with('/');
+        has_well_known_prefix(word) || !is_described && looks_random(word) || is_in_path && is_long_hex(word)
     })
 }
 
 /// Sorts ranges, and joins those that overlap.
-pub(crate) fn merge(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+pub fn merge(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
         let overlaps = next.start < kept.end;
@@ -192,7 +173,7 @@ pub(crate) fn merge(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
 }
 
 /// `text` with each of the sorted `ranges` replaced.
-pub(crate) fn splice<E>(
+pub fn splice<E>(
     text: &str,
     ranges: impl IntoIterator<Item = Range<usize>>,
     mut replace: impl FnMut(Range<usize>) -> Result<String, E>,

@@ -4,7 +4,6 @@ use base64::{
     Engine,
     prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD},
 };
-use kitbag_mcp::Json;
 
 /// Shorter stretches of base64 turn up by chance.
 const SHORTEST_BASE64: usize = 6;
@@ -15,8 +14,8 @@ pub fn textual(value: &str) -> Vec<String> {
     if value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
         return forms;
     }
-    let quoted = Json::of(value);
-    let escaped = &quoted.as_str()[1..quoted.as_str().len() - 1];
+    let quoted = serde_json::Value::from(value).to_string();
+    let escaped = &quoted[1..quoted.len() - 1];
     let with_unicode_escapes = |needs_escape: fn(char) -> bool| -> String {
         let escape =
             |letter: char| letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
@@ -45,13 +44,13 @@ pub fn textual(value: &str) -> Vec<String> {
 }
 
 /// The value on its own in base64, padding and all.
-pub fn whole_base64(value: &str) -> String {
+pub(crate) fn whole_base64(value: &str) -> String {
     BASE64_STANDARD.encode(value)
 }
 
 /// The value within longer base64, where it can start at three offsets. Each form comes with asterisks at the same
 /// offset, which can take its place and leave the rest decodable.
-pub fn embedded_base64(value: &str) -> Vec<(String, String)> {
+pub(crate) fn embedded_base64(value: &str) -> Vec<(String, String)> {
     let mut forms = Vec::new();
     for offset in 0..3_usize {
         // Only the characters that depend on no neighbouring byte.

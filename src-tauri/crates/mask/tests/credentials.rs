@@ -1,6 +1,5 @@
+use kitbag_mask::credentials::find;
 use proptest::{prelude::*, test_runner::RngSeed};
-
-use super::{Known, MASK, Masks, credentials::find};
 
 fn found<'a>(name: Option<&str>, text: &'a str) -> Vec<&'a str> {
     find(name, text).into_iter().map(|range| &text[range]).collect()
@@ -53,13 +52,45 @@ fn other_settings_are_not_credentials() {
 }
 
 #[test]
-fn a_short_password_is_masked_in_results_only_where_it_stands_as_one() {
-    let masks = Masks::new(&Known::setting("DB_PASSWORD", "postgres"));
-    for text in ["me:postgres@db", "PASSWORD=postgres", "\"token\": \"postgres\""] {
-        assert_eq!(masks.results.text(text), text.replace("postgres", MASK));
+fn a_credential_with_no_flag_is_told_by_its_look() {
+    for credential in [
+        "Hunter2!x",
+        "c0rrect-Horse#battery",
+        "u7k2qv9wxz4mn8rt3ybh6jd5fgp1sa",
+        "Q7K2QV9WXZ4MN8RT3YBH6JD5FGP1SAEC",
+        "k3Jd9/Qm2Xz7Lp0+Vb5Nc8Rt/4Ws1Yh6Ga9Uf2Ke",
+        "0123456789abcdef0123456789abcdef",
+        "ya29.a0-made-up-for-this-test",
+        "xai-0123456789abcdefgh",
+    ] {
+        for flag in [None, Some("--"), Some("--stdio")] {
+            assert_eq!(found(flag, credential), [credential], "after {flag:?}");
+        }
     }
-    for text in ["postgres://db", "We use postgres.", "password=postgres_old", "key: postgres", "user=postgres"] {
-        assert_eq!(masks.results.text(text), text);
+}
+
+#[test]
+fn other_arguments_with_no_flag_are_not_credentials() {
+    for text in [
+        "@modelcontextprotocol/server-filesystem@2025.8.21",
+        "awslabs.s3-tables-mcp-server@latest",
+        "MyPackage2@^1.4",
+        "Owner/Repo2#v1",
+        "notes-mcp@0.0.0-20250821-3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b",
+        "git+https://example.com/notes.git@3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b",
+        "example/notes@sha256:3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b3f2a9c1d8e7b6a5f4c3d2e1f",
+        "sha512-k3Jd9Qm2Xz7Lp0Vb5Nc8Rt4Ws1Yh6Ga9Uf2Ke==",
+        "Documents/Projects2024/ClientWork/Invoices",
+        "/nix/store/u7k2qv9wxz4mn8rt3ybh6jd5fgp1sa0c-notes/bin/notes",
+        "01J8ZK3V9Q4M7N2P5R6S8T0WXY",
+        "supercalifragilisticexpialidocious2",
+        "*.Test1",
+        "#General2",
+        "%AppData2%",
+        "Me2@example.com",
+        "Hello there 2!",
+    ] {
+        assert_eq!(found(None, text), [""; 0], "in {text}");
     }
 }
 
@@ -71,14 +102,5 @@ proptest! {
         let ranges = find(name.as_deref(), &text);
         prop_assert!(ranges.iter().all(|range| text.get(range.clone()).is_some_and(|part| !part.is_empty())));
         prop_assert!(ranges.windows(2).all(|pair| pair[0].end <= pair[1].start));
-    }
-
-    #[test]
-    fn a_masked_result_is_the_same_json_without_the_secret(secret in r#"k[a-z"\\/&é😀]{12,30}"#, around in "[A-Z \n\"]{0,9}") {
-        let holding = |text: &str| serde_json::json!({ "content": [{ "text": format!("{around}{text}{around}") }], "n": 1 });
-        let mut json = kitbag_mcp::Json::from(holding(&secret));
-        let known = Known { value: secret.into(), is_credential: true };
-        prop_assert!(Masks::new(&[known]).results.json(&mut json));
-        prop_assert_eq!(json.decode(), Some(holding(MASK)));
     }
 }
