@@ -1,16 +1,23 @@
 //! `kitbag activity`.
 
+use std::{
+    io::{ErrorKind, IsTerminal, Write, stdout},
+    path::Path,
+    pin::pin,
+};
+
 use clap::Args;
-use kitbag_core::Result;
+use futures_util::TryStreamExt;
+use kitbag_core::{Problem, Result};
 use kitbag_mcp::Json;
 use serde_json::Value;
 
 use crate::{
     cards,
-    client::{Client, items, text, value_of},
+    client::{Client, encoded, items, text, value_of},
     names,
     report::Report,
-    terminal::{local_time, summary, table},
+    terminal::{local_time, summary, table, with_progress},
 };
 
 #[derive(Args)]
@@ -35,6 +42,9 @@ pub struct Activity {
     /// Show each call's arguments and result in full
     #[arg(long)]
     full: bool,
+    /// Write out every such call. In a terminal, save them as a file in your Downloads folder
+    #[arg(long, value_name = "FORMAT", value_parser = ["csv", "json"], conflicts_with_all = ["limit", "cursor", "full"])]
+    export: Option<String>,
 }
 
 impl Activity {
@@ -47,7 +57,14 @@ impl Activity {
             ("status", self.status),
             ("limit", Some(self.limit.to_string())),
             ("cursor", self.cursor),
+            ("format", self.export.clone()),
         ];
+        if self.export.is_some() {
+            let pairs = query.iter().filter_map(|(name, value)| Some(format!("{name}={}", encoded(value.as_ref()?))));
+            let path = format!("/api/activity/export?{}", pairs.collect::<Vec<_>>().join("&"));
+            // An export holds what bots and servers wrote, and a terminal would obey the escapes in that.
+            return if stdout().is_terminal() { save(client, &path).await } else { write_out(client, &path).await };
+        }
         let json: Json = client.search("/api/activity", &query).await?;
         let page = value_of(&json);
         let calls = items(&page["items"]);
@@ -58,6 +75,23 @@ impl Activity {
         lines.extend(more(&page));
         Ok(Report::new(json, lines).or("There are no such calls."))
     }
+}
+
+async fn save(client: &Client, path: &str) -> Result<Report> {
+    let saved: Value = with_progress("Saving", client.post(path, &serde_json::json!({}))).await?;
+    Ok(Report::new(Json::of(&saved), [format!("Saved as {}", text(&saved["file"]))]))
+}
+
+async fn write_out(client: &Client, path: &str) -> Result<Report> {
+    let mut pieces = pin!(client.pieces(path).await?);
+    while let Some(piece) = pieces.try_next().await? {
+        match stdout().write_all(piece.as_ref()) {
+            // A reader that has left, as `head` does, is no error.
+            Err(cause) if cause.kind() == ErrorKind::BrokenPipe => break,
+            written => written.map_err(|cause| Problem::file("write", Path::new("the export"), cause))?,
+        }
+    }
+    Ok(Report::default())
 }
 
 pub fn more(page: &Value) -> Option<String> {

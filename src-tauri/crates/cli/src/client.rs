@@ -44,6 +44,12 @@ impl Client {
         answer(self.request(Method::GET, path).query(query)).await
     }
 
+    /// The body of a long answer, as it arrives.
+    pub async fn pieces(&self, path: &str) -> Result<impl Stream<Item = Result<impl AsRef<[u8]> + use<>>> + use<>> {
+        let response = send(self.request(Method::GET, path)).await?;
+        Ok(response.bytes_stream().map(|piece| piece.map_err(broken)))
+    }
+
     pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
         answer(self.request(Method::POST, path).json(body)).await
     }

@@ -1,6 +1,10 @@
 //! The record of every call. A call only queues its entry; masking and writing happen off its path.
 
+mod counts;
 mod entry;
+mod export;
+mod filter;
+mod index;
 mod search;
 mod upkeep;
 
@@ -12,11 +16,14 @@ use std::{
     },
 };
 
+pub use counts::CallCounts;
 pub use entry::CallStatus;
 use entry::Entry;
 pub(crate) use entry::{Recording, Subject, Watcher};
+pub use export::ExportFormat;
+pub use filter::CallFilter;
 use parking_lot::Mutex;
-pub use search::{ActivityPage, ActivityQuery, Call, Field};
+pub use search::{ActivityPage, Call, Field, Paging};
 use tokio::sync::Notify;
 
 use crate::{

@@ -23,8 +23,8 @@ struct LinkForm {
 }
 
 #[derive(Serialize, ToSchema)]
-struct SavedExport {
-    file: String,
+pub(super) struct SavedExport {
+    pub file: String,
 }
 
 pub fn routes() -> Routes {

@@ -1,11 +1,11 @@
-//! Reads the record: filtered, searched and in pages.
+//! Reads the record in pages.
 
 use kitbag_mcp::Json;
-use rusqlite::{OptionalExtension, Row, ToSql};
+use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Activity, CallStatus, upkeep::indexed_up_to};
+use super::{Activity, CallFilter, CallStatus, filter::stop_if};
 use crate::{
     Problem, Result,
     ids::{BotId, ServerId},
@@ -13,23 +13,13 @@ use crate::{
 
 const DEFAULT_LIMIT: u32 = 50;
 const MAX_LIMIT: u32 = 1000;
-const MAX_WORDS: usize = 16;
-/// The index knows runs of three characters.
-const SHORTEST_INDEXED: usize = 3;
-pub(super) const SEARCHED_TEXT: &str = "concat_ws(' ', bot_name, name, tool, arguments, result)";
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct ActivityQuery {
-    pub bot_id: Option<String>,
-    /// A server's name.
-    pub server: Option<String>,
-    pub status: Option<CallStatus>,
-    /// Words that must all occur in the bot's name, the tool's name, the arguments or the result.
-    pub search: Option<String>,
+pub struct Paging {
     /// At most 1,000; 50 if left out.
-    pub limit: Option<u32>,
-    pub cursor: Option<String>,
+    limit: Option<u32>,
+    cursor: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -82,7 +72,7 @@ impl Field {
 }
 
 impl Call {
-    fn read(row: &Row) -> rusqlite::Result<Self> {
+    pub(super) fn read(row: &Row) -> rusqlite::Result<Self> {
         let (status, has_card) = (row.get("status")?, row.get::<_, Option<String>>("card")?.is_some());
         let arguments = Json::parse(row.get_ref("arguments")?.as_str()?).unwrap_or(Json::EMPTY_OBJECT);
         Ok(Self {
@@ -111,67 +101,28 @@ pub(crate) struct MissedCall {
     pub digest: String,
 }
 
-/// The conditions of a `WHERE` clause, with their values.
-#[derive(Clone, Default)]
-struct Filter(Vec<(String, rusqlite::types::Value)>);
-
-impl Filter {
-    fn and(mut self, condition: &str, value: Option<impl Into<rusqlite::types::Value>>) -> Self {
-        self.0.extend(value.map(|value| (condition.to_owned(), value.into())));
-        self
-    }
-
-    fn holding(self, words: &[&str]) -> Self {
-        // Arguments are stored as JSON, in which a backslash is written twice.
-        let condition = format!(r"instr(replace(lower({SEARCHED_TEXT}), '\\', '\'), replace(lower(?), '\\', '\'))");
-        words.iter().fold(self, |filter, word| filter.and(&condition, Some((*word).to_owned())))
-    }
-}
-
 impl Activity {
-    pub fn search(&self, query: ActivityQuery) -> Result<ActivityPage> {
+    /// Gives `work` the record as it is at this moment.
+    pub(super) fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         // What is still queued may be missing after a failed write, but the rest can be read all the same.
         let _ = self.flush();
-        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
-        let before = given(query.cursor).map(|cursor| cursor.parse::<i64>()).transpose();
-        let before = before.map_err(|_| Problem::invalid("That cursor is not one that Kitbag gave."))?;
-        let limit = query.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT) as usize;
-        // The first half lets SQLite use the index that leaves out successful calls.
-        let by_status =
-            if query.status == Some(CallStatus::Ok) { "status = ?" } else { "status <> 'ok' AND status = ?" };
-        let status = query.status.map(|status| Json::of(&status).as_str().trim_matches('"').to_owned());
-        let filter = Filter::default()
-            .and("bot_id = ?", given(query.bot_id))
-            .and("server = ?", given(query.server))
-            .and(by_status, status);
-
-        let search = query.search.unwrap_or_default().replace('\0', " ");
-        let words: Vec<&str> = search.split_whitespace().take(MAX_WORDS).collect();
-        let (long, short): (Vec<&str>, Vec<&str>) =
-            words.iter().partition(|word| word.chars().count() >= SHORTEST_INDEXED && !word.contains('\\'));
-        let indexed = if long.is_empty() { 0 } else { indexed_up_to(&self.reader.lock())? };
-        let unindexed = filter.clone().and("id > ?", Some(indexed)).and("id < ?", before).holding(&words);
-        let mut items = self.calls("calls", "id", &unindexed, limit + 1)?;
-        if indexed > 0 && items.len() <= limit {
-            let phrases: Vec<String> = long.iter().map(|word| format!("\"{}\"", word.replace('"', "\"\""))).collect();
-            let filter = filter
-                .and("call_text MATCH ?", Some(phrases.join(" ")))
-                .and("call_text.rowid < ?", Some(before.unwrap_or(i64::MAX).min(indexed + 1)))
-                .holding(&short);
-            let joined = "call_text CROSS JOIN calls ON id = call_text.rowid";
-            items.extend(self.calls(joined, "call_text.rowid", &filter, limit + 1 - items.len())?);
-        }
-        let next_cursor = (items.len() > limit).then(|| items[limit - 1].id.clone());
-        items.truncate(limit);
-        Ok(ActivityPage { items, next_cursor })
+        self.reader.transaction(work)
     }
 
-    fn calls(&self, source: &str, order: &str, Filter(filter): &Filter, limit: usize) -> Result<Vec<Call>> {
-        let (conditions, values): (Vec<&str>, Vec<&dyn ToSql>) =
-            filter.iter().map(|(condition, value)| (condition.as_str(), value as &dyn ToSql)).unzip();
-        let conditions = conditions.join(" AND ");
-        let sql = format!("SELECT calls.* FROM {source} WHERE {conditions} ORDER BY {order} DESC LIMIT {limit}");
-        self.reader.rows(&sql, values.as_slice(), Call::read)
+    pub fn search(&self, filter: &CallFilter, paging: Paging) -> Result<ActivityPage> {
+        let before = paging.cursor.filter(|cursor| !cursor.is_empty()).map_or(Ok(i64::MAX), |cursor| cursor.parse());
+        let before = before.map_err(|_| Problem::invalid("That cursor is not one that Kitbag gave."))?;
+        let limit = paging.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT) as usize;
+        let mut items = Vec::new();
+        let walked = self.read(|connection| {
+            filter.walk(connection, before, |row| {
+                items.push(Call::read(row)?);
+                stop_if(items.len() > limit)
+            })
+        })?;
+        items.truncate(limit);
+        let next_cursor = items.last().filter(|_| walked.is_break()).map(|last| last.id.clone());
+        Ok(ActivityPage { items, next_cursor })
     }
 
     pub(crate) fn missed_call(&self, id: &str) -> Result<MissedCall> {
