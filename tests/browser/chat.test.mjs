@@ -102,7 +102,7 @@ test('Markdown is drawn, but runs no HTML and loads no picture', async (t) => {
     '```sh\necho done\n```',
     `![chart](${stranger}/a.png) <img src="${stranger}/b.png"> [run me](javascript:alert(1))`,
   ];
-  const { page, log } = await openChat(t, open, [reply.join('\n\n'), `${'> '.repeat(4000)}deep`, 'Still here.']);
+  const { page, log } = await openChat(t, open, [reply.join('\n\n')]);
   await say(page, 'Make a list');
   await see(log, 'run me');
   await heading(log, 'Shopping').waitFor();
@@ -112,10 +112,22 @@ test('Markdown is drawn, but runs no HTML and loads no picture', async (t) => {
   assert.equal(await log.locator('img').count(), 0);
   await checkScreen(page, 'chat-markdown');
   assert.deepEqual(visits, []);
+});
 
-  await say(page, 'Go deeper');
-  await say(page, 'Are you there?');
-  await see(log, 'Still here.');
+test('Markdown that is nested without end keeps its words, and is drawn only so deep', async (t) => {
+  const replies = {
+    quoted: `${'> '.repeat(4000)}quoted`,
+    listed: `> ${'- '.repeat(200)}listed`,
+    stressed: `${'**'.repeat(500)}stressed${'**'.repeat(500)}`,
+  };
+  const { page, log } = await openChat(t, open, Object.values(replies));
+  for (const word of Object.keys(replies)) {
+    await say(page, 'Go deeper');
+    const holders = log.locator('.markdown *').filter({ hasText: word });
+    await holders.last().waitFor({ state: 'attached' });
+    assert.equal((await holders.last().textContent()).trim(), word);
+    assert.ok((await holders.count()) < 50);
+  }
 });
 
 test('a reply streams, outlives a reload and can be stopped, and chats are kept', async (t) => {

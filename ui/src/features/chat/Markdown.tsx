@@ -6,8 +6,9 @@ import remarkGfm from "remark-gfm";
 import { Code } from "../../components/Code";
 import { CrashGuard } from "../../components/CrashGuard";
 import { OutsideLink } from "../../components/OutsideLink";
+import { limitNesting } from "./nesting";
 
-const PLUGINS = [remarkGfm];
+const PLUGINS = [limitNesting, remarkGfm];
 
 const ELEMENTS: Components = {
   a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
@@ -27,7 +28,7 @@ const ELEMENTS: Components = {
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   return (
     <div className="markdown" dir="auto">
-      {/* Text can be nested more deeply than the parser's stack allows. */}
+      {/* A reply is stored, so one that could not be drawn would otherwise shut its whole chat for good. */}
       <CrashGuard instead={<p className="prose">{text}</p>}>
         <ReactMarkdown remarkPlugins={PLUGINS} components={ELEMENTS}>
           {text}
