@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import { api, byId } from "../../api/client";
 import type { Call } from "../../api/types";
 import { Arguments } from "../../components/Arguments";
@@ -29,7 +29,7 @@ function labelOf(call: Call, missed: boolean): Label {
   return CALL_LABELS[call.status];
 }
 
-export function CallRow({ call, inChat }: { call: Call; inChat?: boolean }): ReactNode {
+export const CallRow = memo(function CallRow({ call, inChat }: { call: Call; inChat?: boolean }): ReactNode {
   const serverTitle = useServerTitle()(call.server);
   // In a chat, a call is missed only when the person has stopped the reply.
   const missed = call.missed && !inChat;
@@ -71,7 +71,7 @@ export function CallRow({ call, inChat }: { call: Call; inChat?: boolean }): Rea
       </Disclosure>
     </li>
   );
-}
+});
 
 function Result({ call }: { call: Call }): ReactNode {
   return (
