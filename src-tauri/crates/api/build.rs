@@ -1,11 +1,17 @@
 //! Bundles the UI, so that a plain `cargo build` leaves a whole product.
 
-use std::{env, path::Path, process::Command};
+use std::{env, fs, path::Path, process::Command};
 
 fn npm(ui: &Path, args: &[&str]) {
     let program = if cfg!(windows) { "npm.cmd" } else { "npm" };
     let status = Command::new(program).args(args).current_dir(ui).status();
     assert!(status.expect("Kitbag's interface is built with Node: install it").success(), "npm {args:?} failed");
+}
+
+/// npm writes its own copy of the lock file last, so an install that was cut short has none.
+fn has_current_packages(ui: &Path) -> bool {
+    let modified = |file| fs::metadata(ui.join(file)).and_then(|file| file.modified()).ok();
+    modified("node_modules/.package-lock.json") >= modified("package-lock.json")
 }
 
 fn main() {
@@ -23,7 +29,7 @@ fn main() {
         }
     }
     if is_release || !pages.join("index.html").exists() {
-        if !ui.join("node_modules").exists() {
+        if !has_current_packages(&ui) {
             npm(&ui, &["ci", "--include=dev", "--no-audit", "--no-fund"]);
         }
         npm(&ui, &["exec", "--no", "--", "vite", "build", "--emptyOutDir", "--outDir", &pages.to_string_lossy()]);
