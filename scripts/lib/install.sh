@@ -8,8 +8,8 @@ TOOLS="$PWD/target/tools"
 
 BUILD_PACKAGES=(build-essential ca-certificates libdbus-1-dev libwebkit2gtk-4.1-dev pkg-config xdg-utils)
 TEST_PACKAGES=(
-  chromium curl dbus dbus-x11 dunst fonts-dejavu-core gir1.2-gtk-3.0 git gnome-keyring jq libglib2.0-bin libsecret-tools
-  openbox openssl python3 python3-gi python3-venv webkit2gtk-driver wmctrl xauth xclip xdotool xvfb
+  chromium curl dbus dbus-x11 dunst fonts-dejavu-core gir1.2-gtk-3.0 git gnome-keyring jq libfaketime libglib2.0-bin
+  libsecret-tools openbox openssl python3 python3-gi python3-venv webkit2gtk-driver wmctrl xauth xclip xdotool xvfb
 )
 
 say() {
