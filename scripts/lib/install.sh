@@ -107,6 +107,7 @@ build_release() {
 
 install_rust_linters() {
   if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
+    command -v rustup >/dev/null || fail "rustfmt or clippy is missing. Install them as you did Rust, then try again."
     say "Installing rustfmt and clippy"
     rustup component add rustfmt clippy
   fi
