@@ -145,6 +145,17 @@ test('a README with several servers lets the person pick, and pick again', async
   );
 });
 
+test('two ways to run one server are told apart, and the easier is marked', async (t) => {
+  const page = await open(await startKitbag(t, { keychain: 'no-bus' }));
+  const block = (command, ...args) =>
+    ['```json', JSON.stringify({ mcpServers: { notes: { command, args } } }), '```'].join('\n');
+  await pasteBox(page).fill(`${block('docker', 'run', '-i', 'example/notes')}\n\n${block('uvx', 'example-notes')}`);
+  await heading(page, 'There are 2 ways to add this').waitFor();
+  await see(page.getByRole('listitem').filter({ has: button(page, 'Choose notes, with uvx') }), 'Easiest');
+  await button(page, 'Choose notes, with docker').click();
+  await see(group(page, 'Command'), 'example/notes');
+});
+
 test('text that is no server is refused with what to paste instead', async (t) => {
   const kitbag = await startKitbag(t);
   const page = await open(kitbag);

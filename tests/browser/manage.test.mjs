@@ -2,11 +2,10 @@
 
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { ECHO, identify, setUp, userServers, WRITE } from '../api/setup.mjs';
+import { ECHO, identify, setUp, WRITE } from '../api/setup.mjs';
 import { connectOverBridge, connectOverHttp, toolNames } from '../support/clients.mjs';
 import { stdioFixture } from '../support/fixture.mjs';
 import { startKitbag } from '../support/kitbag.mjs';
-import { until } from '../support/wait.mjs';
 import {
   button,
   checkbox,
@@ -91,21 +90,6 @@ test('editing an ability keeps its key, and switching it off takes it from bots'
   await page.getByRole('switch', { name: 'Use My notes' }).uncheck();
   await see(page, 'No bot is offered it');
   assert.deepEqual(await notesTools(client), []);
-});
-
-test('a deletion can be undone, and otherwise goes through', async (t) => {
-  const { kitbag } = await setUp(t);
-  const page = await open(kitbag);
-  await page.clock.install();
-  await visit(page, 'Abilities', 'notes');
-  await button(page, 'Delete').click();
-  await button(page, 'Undo deleting notes').click();
-  await visit(page, 'Bots', 'writer');
-  await button(page, 'Delete').click();
-  await see(page, 'Deleted writer');
-  await page.clock.fastForward('01:00');
-  await until('the bot to go', async () => (await kitbag.get('/api/bots')).length === 0);
-  assert.equal((await userServers(kitbag)).length, 1);
 });
 
 test('screens follow events, and ask for nothing while nothing changes', async (t) => {

@@ -10,6 +10,8 @@ import { button, checkScreen, group, launchBrowser, link, openCard, see, visit }
 const open = await launchBrowser({ after });
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
+/** A red heart and a woman at a laptop, each of which holds an invisible character. */
+const EMOJI = '\u2764\uFE0F \u{1F469}\u{1F3FD}\u200D\u{1F4BB}';
 
 test('markup from a server or a bot stays text, and hidden characters show', async (t) => {
   const tools = [{ name: 'write', does: 'echo', title: MARKUP, description: MARKUP }];
@@ -24,10 +26,11 @@ test('markup from a server or a bot stays text, and hidden characters show', asy
   await button(page, /May make changes$/).click();
   await assertOnlyText(page);
 
-  const call = startCall(client, 'mcp__notes__write', { text: MARKUP, [MARKUP]: 'report\u202Efdp.exe' });
+  const call = startCall(client, 'mcp__notes__write', { text: MARKUP, [MARKUP]: 'report\u202Efdp.exe', mood: EMOJI });
   const card = await openCard(page);
   await assertOnlyText(card);
   await see(card, 'reportU+202Efdp.exe');
+  await see(card, new RegExp(`^${EMOJI}$`));
   await checkScreen(page, 'card-hostile');
   await button(card, 'Allow once').click();
   await call;

@@ -5,13 +5,13 @@ export function catchLostFocus(): void {
   addEventListener("focusin", (event) => {
     trail = event.composedPath().filter((target) => target instanceof HTMLElement);
   });
-  new MutationObserver(() => {
+  const changes = new MutationObserver(() => {
     if (trail[0]?.isConnected !== false) return;
-    const lost = trail;
-    trail = [];
     // A dialog that closes gives the focus back within the frame, and knows better where to.
-    requestAnimationFrame(() => document.activeElement === document.body && focusHeading(lost));
-  }).observe(document.body, { childList: true, subtree: true });
+    requestAnimationFrame(() => document.activeElement === document.body && focusHeading(trail));
+  });
+  // The page behind a dialog takes no focus until it has stopped being inert.
+  changes.observe(document.body, { childList: true, subtree: true, attributeFilter: ["inert"] });
 }
 
 function focusHeading(trail: HTMLElement[]): void {

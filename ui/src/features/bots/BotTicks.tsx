@@ -45,7 +45,7 @@ function useCandidates(server: Server): { candidates?: Candidate[]; error: Error
 
 function describe({ bot, app }: Candidate): string {
   if (!bot && app?.problem) return app.problem.error;
-  if (!bot) return "Found on this computer. A tick adds Kitbag to its settings, after a backup.";
+  if (!bot) return "On this computer. A tick adds Kitbag to its settings.";
   if (app && app.state !== "linked") return "Not linked, so it gets nothing until you link it again under Bots";
   return `${app && bot.connected ? "Connected · " : ""}${APPROVAL_MODES[bot.approval_mode].label}`;
 }
