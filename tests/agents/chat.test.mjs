@@ -47,6 +47,17 @@ for (const agent of AGENTS) {
       assert.match(model.lastRequest.messages.find(({ role }) => role === 'tool').text, /Not that one/);
     });
 
+    test('a turn ends at its limit of rounds, and says so', async (t) => {
+      const { model, say, agentProcesses } = await setUp(t, agent);
+      model.say(...Array(40).fill(callTool(agent.offered('mcp__notes__echo'))));
+
+      const { ending, text, tool_calls } = await say('Loop');
+
+      assert.deepEqual([ending, tool_calls.map(({ status }) => status)], ['limit', Array(25).fill('ok')]);
+      assert.match(text, /limit of 25 rounds/);
+      await until('the program to end', () => agentProcesses().length === 0);
+    });
+
     test('a later message is sent with the earlier ones, in order', async (t) => {
       const { model, say } = await setUp(t, agent);
       model.say('Noted.', 'Teal.', 'Still teal.');

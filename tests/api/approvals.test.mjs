@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { WAYS_IN, callForText, connectOverHttp, textOf } from '../support/clients.mjs';
+import { httpFixture, stdioFixture } from '../support/fixture.mjs';
 import { assertProblem } from '../support/kitbag.mjs';
+import { PYTHON } from '../support/paths.mjs';
 import { until } from '../support/wait.mjs';
 import { ECHO, WRITE, assertFields, callWithCard, clientOfNewBot, setUp, startCall } from './setup.mjs';
 
@@ -183,3 +187,46 @@ for (const [way, connect] of WAYS_IN) {
     });
   }
 }
+
+test('Always allow outlasts a new key and a missing entry, but does not pass to another program', async (t) => {
+  const { kitbag, fixture, server, bot, client } = await setUp(t);
+  const allowAlways = () => callWithCard(kitbag, client, [WRITE], 'always_allow');
+  const writeEntry = async (notes) => {
+    kitbag.writeConfig({ mcpServers: { notes } });
+    await kitbag.get('/api/mcp/servers');
+  };
+  await allowAlways();
+  await kitbag.put(`/api/mcp/servers/${server.id}`, { env: { NOTES_KEY: 'new-0123456789' }, timeout_secs: 30 });
+  assert.equal(await asks(kitbag, client, WRITE), false);
+  await writeEntry(undefined);
+  await writeEntry(fixture.definition);
+  assert.equal(await asks(kitbag, client, WRITE), false);
+
+  await writeEntry(stdioFixture(t).definition);
+  assert.equal(await asks(kitbag, client, WRITE), true);
+  await allowAlways();
+  await writeEntry(undefined);
+  await writeEntry((await httpFixture(t)).definition);
+  assert.equal(await asks(kitbag, client, WRITE), true);
+
+  await allowAlways();
+  await kitbag.stop();
+  kitbag.writeConfig({ mcpServers: { notes: (await httpFixture(t)).definition } });
+  await kitbag.start();
+  assert.deepEqual(await kitbag.get(`/api/bots/${bot.id}/standing-approvals`), []);
+});
+
+test('an approval in a database of the first schema stays with the program that it finds', async (t) => {
+  const { kitbag, bot, client } = await setUp(t);
+  const standing = () => kitbag.get(`/api/bots/${bot.id}/standing-approvals`);
+  await callWithCard(kitbag, client, [WRITE], 'always_allow');
+  const before = await standing();
+  await kitbag.stop();
+  const script = 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])';
+  const undo = 'ALTER TABLE servers DROP COLUMN program; PRAGMA user_version = 1';
+  execFileSync(PYTHON, ['-c', script, join(kitbag.home, 'kitbag.db'), undo]);
+  await kitbag.start();
+  assert.deepEqual(await standing(), before);
+  kitbag.writeConfig({ mcpServers: { notes: stdioFixture(t).definition } });
+  assert.deepEqual(await standing(), []);
+});

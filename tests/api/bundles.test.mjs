@@ -277,16 +277,49 @@ test('a bundle can be opened by its path, and what is installed is the file as i
   assertProblem(await openPath(path), 413);
 });
 
-test('an upload can be installed again over its own server, and over no other', async (t) => {
+test('a bundle replaces only a server that was installed from a version of it', async (t) => {
   const kitbag = await startKitbag(t, NO_KEYCHAIN);
   const { server } = await install(kitbag, zip(manifest()));
+  const namesake = await open(kitbag, zip(manifest({ author: { name: 'Another Maker' } })));
+  assert.equal(namesake.updates, null);
+  assertProblem(await kitbag.request('POST', namesake.route, { replaces: server.id }), 400);
+
   const newer = await open(kitbag, zip(manifest({ version: '2.0.0' })));
-  assertProblem(await kitbag.request('POST', newer.route, { replaces: server.id }), 400);
   const { id } = await kitbag.post(newer.route, { name: 'newer' });
   assert.equal((await kitbag.post(newer.route, { replaces: id, title: 'Again' })).id, id);
+  assertProblem(await kitbag.request('POST', newer.route, { replaces: server.id }), 400);
 
   const other = await kitbag.addServer('other', { command: 'true' });
   assertProblem(await kitbag.request('POST', newer.route, { replaces: other.id }), 400);
+});
+
+test('an update keeps the ticks, the key and the saved files, and a refused one changes nothing', async (t) => {
+  const kitbag = await startKitbag(t, NO_KEYCHAIN);
+  mkdirSync(join(kitbag.userHome, 'Notes'));
+  const access = { folders: [], network: false, full: false };
+  const old = await install(kitbag, zip(NOTES, { 'old.js': '' }), { values: { key: KEY }, access });
+  await report(old.client);
+  mkdirSync(join(old.folder, 'data'));
+  writeFileSync(join(old.folder, 'data/list.txt'), 'oats');
+  const replaces = old.server.id;
+
+  const newer = await open(kitbag, zip({ ...NOTES, version: '2.0.0' }));
+  assertFields(newer.updates, { version: '1.2.0', kept_settings: ['key'] });
+  assert.equal(newer.updates.server.id, replaces);
+  assertProblem(await kitbag.request('POST', newer.route, { replaces, name: 'kitbag' }), 409);
+  assert.deepEqual([shelved(kitbag).length, (await report(old.client)).cwd], [1, old.folder]);
+
+  assertFields(await kitbag.post(newer.route, { replaces }), { id: replaces, name: 'notes', access });
+  const { cwd, env } = await report(old.client);
+  assert.deepEqual([cwd, env.NOTES_KEY, shelved(kitbag)], [newer.folder, KEY, [newer.id]]);
+  assert.equal(readFileSync(join(cwd, 'data/list.txt'), 'utf8'), 'oats');
+  assert.ok(!existsSync(join(cwd, 'old.js')));
+
+  const path = join(kitbag.userHome, 'notes.mcpb');
+  writeFileSync(path, zip({ ...NOTES, version: '3.0.0' }));
+  assert.match((await kitbag.command('add', path, '--set', 'key=x')).output, /add --update/);
+  assert.match((await kitbag.command('add', path, '--update')).output, /^Updated notes, with 1 tool/);
+  assert.equal((await report(old.client)).env.NOTES_KEY, KEY);
 });
 
 test('deleting a server deletes no files that another needs, and none that are not a bundle’s', async (t) => {

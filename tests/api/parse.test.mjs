@@ -60,3 +60,16 @@ test('1 MiB of text is read, and more is refused by naming the limit', async () 
   assertProblem(answer, 413);
   assert.match(answer.text, /1 Mi?B/);
 });
+
+test('another app’s timeout is read in its own unit, and a sample folder is not asked for', async () => {
+  const draftOf = async (fields) =>
+    (await parse(JSON.stringify({ mcpServers: { a: { command: 'a', ...fields } } })))[0];
+  const timeouts = [{ timeout: 300 }, { timeout: 120_000 }, { timeout: 30_000 }, { tool_timeout_sec: 9000 }, {}];
+  const drafts = await Promise.all(timeouts.map(draftOf));
+  assert.deepEqual(
+    drafts.map(({ timeout_secs }) => timeout_secs),
+    [300, 120, undefined, 600, undefined],
+  );
+  for (const cwd of ['/path/to/server', '${workspaceFolder}', '.'])
+    assert.equal((await draftOf({ cwd })).asks_for, undefined, cwd);
+});

@@ -248,3 +248,55 @@ test('roots that come late still count', async (t) => {
   answer({ roots: [{ uri: pathToFileURL(folder).href }] });
   await until('the project to count', async () => (await toolNames(client)).length === 0);
 });
+
+test("a project's file may link to another in the project, but to none outside it", async (t) => {
+  const kitbag = await startKitbag(t, { keychain: 'no-bus' });
+  const text = JSON.stringify({ private_key_name: { url: 'x' }, mcpServers: { private_name: { command: 'run' } } });
+  const outside = makeProject(kitbag, 'private', {});
+  writeFileSync(outside.file, text);
+  const linked = (name, link, target) => {
+    const { folder } = makeProject(kitbag, name, {});
+    writeFileSync(join(folder, 'shared.json'), text);
+    rmSync(join(folder, link), { recursive: true });
+    symlinkSync(target, join(folder, link));
+    return folder;
+  };
+  for (const project of [
+    linked('a', '.kitbag/mcp.json', outside.file),
+    linked('b', '.kitbag', dirname(outside.file)),
+  ]) {
+    await kitbag.addBot(project, { project });
+    const { config_problem } = await kitbag.get(`/api/status?${new URLSearchParams({ folder: project })}`);
+    assert.match(config_problem.error, /link to a file outside/);
+    assert.deepEqual([names(await serversIn(kitbag, project)), await kitbag.get('/api/approvals')], [['kitbag'], []]);
+  }
+  assert.doesNotMatch(kitbag.answers.join(''), /private_/);
+
+  const within = linked('c', '.kitbag/mcp.json', '../shared.json');
+  assert.deepEqual(names(await serversIn(kitbag, within)), ['kitbag', 'private_name']);
+});
+
+test('the tools that a copy lists in one project are not listed in another, also after a restart', async (t) => {
+  const [relist, deploy] = [
+    { name: 'relist', does: 'relist' },
+    { name: 'deploy', does: 'echo' },
+  ];
+  const { kitbag, server, bot } = await setUp(t, { script: { tools: [relist] }, mode: 'never_ask' });
+  const [shop, blog] = ['shop', 'blog'].map((name) => makeProject(kitbag, name, {}).folder);
+  const clientIn = (cwd) => connectOverBridge(kitbag, bot, { launch: { cwd } });
+  const inShop = await clientIn(shop);
+  await callForText(inShop, 'mcp__notes__relist', { tools: [relist, deploy] });
+  await trust(kitbag);
+
+  const assertLists = async () => {
+    assert.deepEqual(await toolNames(await clientIn(shop)), ['mcp__notes__relist', 'mcp__notes__deploy']);
+    assert.deepEqual(await toolNames(await clientIn(blog)), ['mcp__notes__relist']);
+    assert.deepEqual(names(await kitbag.get(`/api/bots/${bot.id}/mcp-servers/${server.id}/tools`)), [
+      'relist',
+      'deploy',
+    ]);
+  };
+  await assertLists();
+  await kitbag.restart();
+  await assertLists();
+});

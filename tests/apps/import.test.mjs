@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { after, test } from 'node:test';
 import { assertFields, names, userServers } from '../api/setup.mjs';
 import { connectOverBridge, toolNames } from '../support/clients.mjs';
@@ -176,4 +177,41 @@ test('an export holds no secret, and pastes back in as fields to fill', async (t
   assert.deepEqual([start.args.at(-1), start.env.NOTES_KEY, start.env.REGION], secrets.slice(0, 3));
   const { url, headers } = remote.requests.at(-1);
   assert.deepEqual([url, headers.authorization], [`/mcp?token=${secrets[3]}`, secrets[4]]);
+});
+
+test('a server that Gemini CLI switches off in any of its three ways arrives switched off', async (t) => {
+  const all = ['on', 'Excluded', 'unlisted', 'disabled'];
+  const mcpServers = Object.fromEntries(all.map((name) => [name, { command, args: [...args, name] }]));
+  const mcp = { allowed: ['ON', 'excluded', 'disabled'], excluded: ['excluded'] };
+  const file = appFile(t, kitbag, 'gemini', { mcp, mcpServers });
+  writeFileSync(join(dirname(file.path), 'mcp-server-enablement.json'), '{"disabled": {"enabled": false}}');
+  const { servers } = await importFrom('gemini');
+  assert.deepEqual(
+    servers.map(({ enabled }) => enabled),
+    [true, false, false, false],
+  );
+
+  const refusal = await kitbag.request('POST', '/api/apps/gemini/link');
+  assertProblem(refusal, 400, 'app_file_unchangeable');
+  assert.match(refusal.body.hints[0], /mcp\.allowed/);
+  file.write({ mcp: { allowed: ['kitbag'] } });
+  assert.equal((await kitbag.post('/api/apps/gemini/link')).app.state, 'linked');
+});
+
+test('an export pastes back with its settings, and widens no sandbox unless the person says so', async (t) => {
+  appFile(t, kitbag, 'cursor');
+  const [cwd, folder] = [scratchFolder(t), scratchFolder(t)];
+  const settings = { description: 'My notes', timeout_secs: 20, shared: true };
+  const access = { folders: [folder], network: false, full: true };
+  await kitbag.addServer('notes', { command, args, ...settings, cwd, access });
+  const text = await succeed(kitbag, 'export');
+  const narrow = { ...settings, cwd: null, access: { folders: [], network: false, full: false } };
+
+  const [draft] = (await kitbag.post('/api/mcp/parse', { text })).servers;
+  assert.deepEqual(draft.asks_for, { cwd, folders: [folder], full: true });
+  assertFields(await kitbag.addServer('posted', { ...draft, name: 'posted' }), narrow);
+  assert.match(await succeed(kitbag, 'add', text, '--name', 'unasked', '--yes'), /full access .* --allow-asked/);
+  assertFields(await serverNamed('unasked'), narrow);
+  await succeed(kitbag, 'add', text, '--name', 'allowed', '--allow-asked');
+  assertFields(await serverNamed('allowed'), { ...settings, cwd, access });
 });

@@ -1,7 +1,7 @@
 // From a bundle's file to an ability that a bot uses.
 
 import assert from 'node:assert/strict';
-import { truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { assertFields, userServers } from '../api/setup.mjs';
@@ -95,4 +95,21 @@ test('a bundle can be chosen by keyboard, and one that is refused or discarded l
   await until('its files to go', () => shelved(kitbag).length === 0);
   assert.deepEqual(await userServers(kitbag), []);
   assert.equal(await pasteBox(page).inputValue(), 'half typed');
+});
+
+test('a newer bundle takes the place of the installed one, with its key', async (t) => {
+  const kitbag = await startKitbag(t, { keychain: 'no-bus' });
+  mkdirSync(join(kitbag.userHome, 'Notes'));
+  const { id } = await kitbag.post('/api/mcp/bundles/open', { path: save(kitbag, 'old.mcpb', zip(NOTES)) });
+  const server = await kitbag.post(`/api/mcp/bundles/${id}/install`, { values: { key: 'nk-7d41c0b95e2a8f63' } });
+  const writer = await kitbag.addBot('Writer', { servers: [server] });
+  const page = await open(kitbag);
+  await link(page, 'Notes').waitFor();
+  await drop(page, save(kitbag, 'notes.mcpb', zip({ ...NOTES, version: '2.0.0' })));
+
+  assert.ok(await checkbox(page, 'Replace Notes, version 1.2.0').isChecked());
+  await button(page, 'Connect').click();
+  await heading(page, 'Notes is connected').waitFor();
+  const { cwd, env } = await report(await connectOverHttp(kitbag, writer));
+  assert.deepEqual([cwd.endsWith(id), env.NOTES_KEY, shelved(kitbag).length], [false, 'nk-7d41c0b95e2a8f63', 1]);
 });

@@ -8,20 +8,22 @@ use serde_json::{Value, json};
 
 use crate::program::{Program, items, text};
 use crate::reply::Reply;
-use crate::{Fault, GATEWAY, Role, TOOL_PREFIX, Turn};
+use crate::{Ending, Fault, GATEWAY, Role, TOOL_PREFIX, Turn};
 
-pub(crate) async fn answer(turn: &Turn<'_>, scratch: &Path, reply: &mut Reply<'_>) -> Result<(), Fault> {
+pub(crate) async fn answer(turn: &Turn<'_>, scratch: &Path, reply: &mut Reply<'_>) -> Result<Ending, Fault> {
     let mut program = setup::start(turn, scratch).await?;
-    converse(&mut program, turn, reply).await?;
+    let ending = converse(&mut program, turn, reply).await?;
     program.close().await;
-    Ok(())
+    Ok(ending)
 }
 
-async fn converse(program: &mut Program, turn: &Turn<'_>, reply: &mut Reply<'_>) -> Result<(), Fault> {
+async fn converse(program: &mut Program, turn: &Turn<'_>, reply: &mut Reply<'_>) -> Result<Ending, Fault> {
     for (role, text) in turn.earlier_messages() {
         match role {
             // It queues the person's messages but not its own, so only waiting keeps them in order.
-            Role::User => exchange(program, &user_message(text, false), reply).await?,
+            Role::User => {
+                exchange(program, &user_message(text, false), reply).await?;
+            }
             Role::Assistant => {
                 let message = json!({"role": "assistant", "content": [{"type": "text", "text": text}]});
                 program.send(&json!({"type": "assistant", "message": message})).await?;
@@ -38,7 +40,7 @@ fn user_message(text: &str, needs_answer: bool) -> Value {
 }
 
 /// Sends one of the person's messages, and reads up to its result.
-async fn exchange(program: &mut Program, message: &Value, reply: &mut Reply<'_>) -> Result<(), Fault> {
+async fn exchange(program: &mut Program, message: &Value, reply: &mut Reply<'_>) -> Result<Ending, Fault> {
     program.send(message).await?;
     let mut known_fault = None;
     loop {
@@ -52,11 +54,12 @@ async fn exchange(program: &mut Program, message: &Value, reply: &mut Reply<'_>)
             "assistant" => items(&event["message"]["content"])
                 .filter(|block| block["type"] == "text")
                 .for_each(|block| reply.end_passage(text(&block["text"]))),
+            "result" if event["subtype"] == "error_max_turns" => return Ok(Ending::OutOfRounds),
             "result" if event["is_error"] == true => {
                 let words = items(&event["errors"]).next().unwrap_or(&event["result"]);
                 return Err(known_fault.unwrap_or_else(|| program.stopped_saying(text(words))));
             }
-            "result" => return Ok(()),
+            "result" => return Ok(Ending::Complete),
             _ => {}
         }
     }

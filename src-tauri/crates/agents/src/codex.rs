@@ -8,17 +8,20 @@ use serde_json::{Value, json};
 
 use crate::program::{Program, text};
 use crate::reply::Reply;
-use crate::{Fault, Role, Turn};
+use crate::{Ending, Fault, Role, Turn};
 use setup::Login;
 
 const METHOD_NOT_FOUND: i32 = -32601;
 
-pub(crate) async fn answer(turn: &Turn<'_>, scratch: &Path, reply: &mut Reply<'_>) -> Result<(), Fault> {
+pub(crate) async fn answer(turn: &Turn<'_>, scratch: &Path, reply: &mut Reply<'_>) -> Result<Ending, Fault> {
     let (program, login) = setup::start(turn, scratch).await?;
     let mut server = AppServer { program, last_id: 0 };
-    server.converse(turn, login, reply).await?;
-    server.program.close().await;
-    Ok(())
+    let ending = server.converse(turn, login, reply).await?;
+    // One that is still in its turn is killed instead, as it would use the time to call more tools.
+    if ending == Ending::Complete {
+        server.program.close().await;
+    }
+    Ok(ending)
 }
 
 struct AppServer {
@@ -27,7 +30,7 @@ struct AppServer {
 }
 
 impl AppServer {
-    async fn converse(&mut self, turn: &Turn<'_>, login: Login, reply: &mut Reply<'_>) -> Result<(), Fault> {
+    async fn converse(&mut self, turn: &Turn<'_>, login: Login, reply: &mut Reply<'_>) -> Result<Ending, Fault> {
         let client = json!({"name": "kitbag", "version": env!("CARGO_PKG_VERSION")});
         self.ask("initialize", json!({"clientInfo": client, "capabilities": {"experimentalApi": true}})).await?;
         self.program.send(&json!({"method": "initialized"})).await?;
@@ -47,19 +50,31 @@ impl AppServer {
         let items: Vec<Value> = turn.earlier_messages().chain([(Role::User, turn.text)]).map(history_item).collect();
         self.ask("thread/inject_items", json!({"threadId": thread_id, "items": items})).await?;
         self.request("turn/start", json!({"threadId": thread_id, "input": []})).await?;
-        self.follow_turn(reply).await
+        self.follow_turn(turn.max_rounds, reply).await
     }
 
-    async fn follow_turn(&mut self, reply: &mut Reply<'_>) -> Result<(), Fault> {
+    /// Codex has no limit of its own, but it reports its use of tokens after each round.
+    async fn follow_turn(&mut self, max_rounds: usize, reply: &mut Reply<'_>) -> Result<Ending, Fault> {
+        let (mut rounds, mut ends_in_words) = (0, false);
         loop {
             let message = self.receive().await?;
             let params = &message["params"];
             let is_passage = params["item"]["type"] == "agentMessage";
+            if message["method"] == "item/started" {
+                ends_in_words = is_passage;
+            }
             match text(&message["method"]) {
+                "thread/tokenUsage/updated" => {
+                    rounds += 1;
+                    // A last round that ends in words may be the end of the turn.
+                    if rounds >= max_rounds + usize::from(ends_in_words) {
+                        return Ok(Ending::OutOfRounds);
+                    }
+                }
                 "item/started" if is_passage => reply.start_passage(),
                 "item/agentMessage/delta" => reply.add(text(&params["delta"])),
                 "item/completed" if is_passage => reply.end_passage(text(&params["item"]["text"])),
-                "turn/completed" if params["turn"]["status"] == "completed" => return Ok(()),
+                "turn/completed" if params["turn"]["status"] == "completed" => return Ok(Ending::Complete),
                 "turn/completed" => return Err(self.fault(&params["turn"]["error"])),
                 _ => {}
             }

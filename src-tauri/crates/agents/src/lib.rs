@@ -87,12 +87,21 @@ pub struct Turn<'a> {
     /// The conversation so far, oldest first, already trimmed to fit.
     pub history: &'a [(Role, &'a str)],
     pub text: &'a str,
+    /// How often the model may answer with tool calls.
+    pub max_rounds: usize,
     /// The gateway's Streamable HTTP address. It may go on a command line, so it must hold no secret.
     pub gateway_url: &'a str,
     pub gateway_token: SecretString,
     /// A private folder of Kitbag's, made if it is missing. Each turn makes a folder of its own in it,
     /// which only a crash leaves behind.
     pub folder: &'a Path,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Complete,
+    /// The program was stopped, because its model went on calling tools.
+    OutOfRounds,
 }
 
 impl Turn<'_> {
@@ -105,11 +114,11 @@ impl Turn<'_> {
 /// Answers `turn`, handing each piece of the reply to `on_text` as it comes. The pieces, joined, are the reply.
 ///
 /// Tool calls are not reported here: they reach the gateway. Dropping the future stops the program and its children.
-pub async fn run(agent: Agent, turn: &Turn<'_>, mut on_text: impl FnMut(&str) + Send) -> Result<(), Error> {
+pub async fn run(agent: Agent, turn: &Turn<'_>, mut on_text: impl FnMut(&str) + Send) -> Result<Ending, Error> {
     answer(agent, turn, &mut Reply::new(&mut on_text)).await.map_err(|fault| Error { agent, fault })
 }
 
-async fn answer(agent: Agent, turn: &Turn<'_>, reply: &mut Reply<'_>) -> Result<(), Fault> {
+async fn answer(agent: Agent, turn: &Turn<'_>, reply: &mut Reply<'_>) -> Result<Ending, Fault> {
     kitbag_os::files::create_private_dir(turn.folder)?;
     let scratch = tempfile::Builder::new().prefix("turn-").tempdir_in(turn.folder)?;
     match agent {

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{ErrorKind, Read},
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     App, Bridge, Entry, Error, Fault, bridge,
+    switches::Switches,
     syntax::{Key, Syntax},
 };
 
@@ -39,14 +40,12 @@ pub struct Receipt {
     made: Option<PathBuf>,
 }
 
-fn read_text(file: &Path) -> Result<Option<String>, Fault> {
-    let mut bytes = Vec::new();
-    match fs::File::open(file).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length > MAX_BYTES => Err(Fault::TooLarge),
-        Ok(_) => String::from_utf8(bytes).map(Some).map_err(|_| Fault::Encoding),
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(cause.into()),
-    }
+pub(crate) fn read_text(file: &Path) -> Result<Option<String>, Fault> {
+    files::read_text(file, MAX_BYTES).map_err(|cause| match cause.kind() {
+        ErrorKind::FileTooLarge => Fault::TooLarge,
+        ErrorKind::InvalidData => Fault::Encoding,
+        _ => cause.into(),
+    })
 }
 
 impl Config {
@@ -62,8 +61,12 @@ impl Config {
     }
 
     pub fn entries(&self) -> Result<Vec<Entry>, Error> {
-        let root = self.syntax().parse(&self.text, self.app.section()).map_err(|fault| self.error(fault))?;
-        Ok(Entry::all(self.app, &root))
+        let root = self.root()?;
+        Ok(Entry::all(self.app, &root, &Switches::of(self.app, &self.file, &root)))
+    }
+
+    fn root(&self) -> Result<serde_json::Value, Error> {
+        self.syntax().parse(&self.text, self.app.section()).map_err(|fault| self.error(fault))
     }
 
     /// Adds the bridge. It takes the place of this bot's earlier ones, and of any bridge that has its name.
@@ -75,8 +78,12 @@ impl Config {
         replaced.iter().try_for_each(|name| self.remove(name))?;
 
         let (syntax, key) = (self.syntax(), self.key(bridge::NAME));
-        if syntax.parse(&self.text, key.section).is_ok_and(|root| root[key.section].get(key.name).is_some()) {
+        let root = self.root()?;
+        if root[key.section].get(key.name).is_some() {
             return Err(self.error(Fault::NameTaken));
+        }
+        if !Switches::of(self.app, &self.file, &root).let_run(key.name) {
+            return Err(self.error(Fault::SwitchedOff));
         }
         let splice = syntax.add(&self.text, key, &bridge.entry(self.app)).map_err(|fault| self.error(fault))?;
         let displaced = self.text[splice.range.clone()].to_owned();

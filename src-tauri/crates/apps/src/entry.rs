@@ -7,7 +7,7 @@ use kitbag_paste::{Launch, LaunchField};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::{App, bridge};
+use crate::{App, bridge, switches::Switches};
 
 /// Goose lists its own parts among its servers.
 const GOOSE_PARTS: [&str; 3] = ["builtin", "platform", "frontend"];
@@ -39,10 +39,12 @@ pub struct Lack {
 
 impl Entry {
     /// The entries of a whole file.
-    pub(crate) fn all(app: App, root: &Value) -> Vec<Self> {
+    pub(crate) fn all(app: App, root: &Value, switches: &Switches) -> Vec<Self> {
         let is_server = |entry: &Value| app != App::Goose || !GOOSE_PARTS.iter().any(|part| entry["type"] == *part);
         let own = members(&root[app.section()]).filter(|(_, entry)| is_server(entry));
-        let mut all: Vec<_> = own.map(|(name, entry)| Self { name: name.clone(), server: read(app, entry) }).collect();
+        let own =
+            own.map(|(name, entry)| Self { name: name.clone(), server: read(app, entry, switches.let_run(name)) });
+        let mut all: Vec<_> = own.collect();
         for (folder, project) in members(&root["projects"]).filter(|_| app == App::ClaudeCode) {
             let reason = format!("It is set up only for the project {folder}.");
             let names = members(&project[app.section()]).map(|(name, _)| name.clone());
@@ -61,12 +63,12 @@ fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
-fn texts(entry: &Value, keys: &[&str]) -> Vec<String> {
+pub(crate) fn texts(entry: &Value, keys: &[&str]) -> Vec<String> {
     let items = keys.iter().filter_map(|key| entry[key].as_array()).flatten();
     items.filter_map(Value::as_str).map(String::from).collect()
 }
 
-fn read(app: App, entry: &Value) -> Result<Server, String> {
+fn read(app: App, entry: &Value, may_run: bool) -> Result<Server, String> {
     let unreadable = || format!("Only {} knows how to start it.", app.title());
     let mut launch = kitbag_paste::read_entry(entry).ok_or_else(unreadable)?;
     let mut cwd = entry["cwd"].as_str().map(String::from);
@@ -100,7 +102,7 @@ fn read(app: App, entry: &Value) -> Result<Server, String> {
         launch,
         cwd,
         description: entry["description"].as_str().map(String::from),
-        enabled: entry["enabled"] != false && entry["disabled"] != true,
+        enabled: may_run && entry["enabled"] != false && entry["disabled"] != true,
         timeout_secs: timeout_secs(app, entry),
         switched_off_tools: texts(entry, &["disabled_tools", "disabledTools", "excludeTools"]),
         lists_allowed_tools: !texts(entry, &["enabled_tools", "includeTools", "available_tools"]).is_empty(),

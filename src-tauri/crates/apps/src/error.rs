@@ -26,6 +26,8 @@ pub enum Fault {
     Layout,
     #[error("already has a server named “kitbag”, which is not this Kitbag")]
     NameTaken,
+    #[error("does not let a server named “kitbag” run")]
+    SwitchedOff,
     #[error("is read-only")]
     ReadOnly,
     #[error("was changed at the same moment")]
@@ -48,6 +50,9 @@ impl Fault {
             Self::Layout => "Make the change in the app's own settings.",
             Self::NameTaken => "Rename that server in the app, then try again.",
             Self::ReadOnly | Self::Storage(_) => "Check that the file and its folder are yours to change.",
+            Self::SwitchedOff => {
+                "Add kitbag to mcp.allowed or take it out of mcp.excluded, or switch it on in the app."
+            }
             Self::EditedMeanwhile => "Try again.",
         }
     }

@@ -9,6 +9,7 @@ mod config;
 mod entry;
 mod error;
 mod places;
+mod switches;
 mod syntax;
 
 pub use app::App;

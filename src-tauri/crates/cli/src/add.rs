@@ -1,5 +1,6 @@
 //! `kitbag add`: the window's paste, Connect, sign-in and ticks, in one command.
 
+mod asked;
 mod source;
 
 use clap::Args;
@@ -36,6 +37,12 @@ pub struct Add {
     /// Add it to the project that the working folder is in
     #[arg(long)]
     project: bool,
+    /// Give it the folders or the full access that the text asks for
+    #[arg(long)]
+    allow_asked: bool,
+    /// Put this bundle in the place of its installed version
+    #[arg(long, conflicts_with_all = ["name", "project"])]
+    update: bool,
     /// Keep it even if it does not work
     #[arg(long)]
     keep: bool,
@@ -53,14 +60,26 @@ struct Adding<'a> {
     /// The route of a server that is stored, but has neither worked nor been kept.
     unfinished: Option<String>,
     is_added: bool,
+    /// Whether the text asked for access that it was not given.
+    is_short_of_access: bool,
 }
 
 impl Add {
     pub async fn run(mut self, client: &Client) -> Result<Report> {
         let bots = names::bots(client, &self.bots).await?;
         self.source.read()?;
+        // What it replaces is gone by the time that it is tested.
+        self.keep |= self.update;
         let keyboard = Keyboard::of_person().filter(|_| !self.yes);
-        let mut adding = Adding { client, options: self, keyboard, upload: None, unfinished: None, is_added: false };
+        let mut adding = Adding {
+            client,
+            options: self,
+            keyboard,
+            upload: None,
+            unfinished: None,
+            is_added: false,
+            is_short_of_access: false,
+        };
         let added = until_interrupted(adding.add(bots)).await;
         for leftover in [adding.unfinished, adding.upload].into_iter().flatten() {
             // If this fails, the server shows in `kitbag status`, and the upload lapses.
@@ -94,7 +113,8 @@ impl Adding<'_> {
                 {
                     AfterFailure::Keep => {}
                     AfterFailure::Discard => {
-                        let failure = failure.clone().hint("It was not added. To keep it and mend it, add --keep.");
+                        let mut failure = failure.clone().hint("It was not added. To keep it and mend it, add --keep.");
+                        failure.hints.extend(self.is_short_of_access.then(|| asked::withheld(shown)));
                         return Ok(Report::new(json!({ "server": null, "test": report }), []).failing(Some(failure)));
                     }
                     AfterFailure::TryAgain => {
@@ -120,7 +140,8 @@ impl Adding<'_> {
         let name = text(&server["name"]);
         let lines = [
             format!(
-                "Added {name}, {}.",
+                "{} {name}, {}.",
+                if self.options.update { "Updated" } else { "Added" },
                 if failure.is_none() {
                     format!("with {}", tools_of(&report))
                 } else {
@@ -133,6 +154,7 @@ impl Adding<'_> {
             },
         ];
         let server: Value = client.get(&server_route(&server, "")).await?;
+        let lines = lines.into_iter().chain(self.is_short_of_access.then(|| asked::withheld(shown)));
         Ok(Report::new(json!({ "server": server, "test": report }), lines).failing(failure))
     }
 
@@ -140,20 +162,32 @@ impl Adding<'_> {
     async fn store(&mut self, offer: &Offer) -> Result<Value> {
         let (answers, keyboard) = (&self.options.answers, self.keyboard.as_mut());
         let (route, mut form) = match offer {
+            Offer::Draft(_) if self.options.update => {
+                return Err(Problem::invalid("Only a bundle is updated this way.").hint("Try `kitbag update NAME`."));
+            }
             Offer::Draft(draft) => {
                 let mut form = draft.clone();
                 for (place, value) in answers.fill_inputs(&draft["inputs"], keyboard).await?.into_iter().enumerate() {
                     form["inputs"][place]["value"] = value.into();
                 }
+                self.is_short_of_access =
+                    !asked::settle(&mut form, self.options.allow_asked, self.keyboard.as_mut()).await?;
                 ("/api/mcp/servers".to_owned(), form)
             }
             Offer::Bundle(_) if self.options.project => {
                 return Err(Problem::invalid("A bundle is installed for all projects.").hint("Leave out --project."));
             }
             Offer::Bundle(upload) => {
-                let settings = items(&upload["settings"]);
-                let filled =
-                    answers.fill(&settings.iter().map(Field::of_setting).collect::<Vec<_>>(), keyboard).await?;
+                let (settings, updated) =
+                    (items(&upload["settings"]), Some(&upload["updates"]).filter(|_| self.options.update));
+                if updated.is_some_and(Value::is_null) {
+                    return Err(Problem::not_found("installed version of this bundle").hint("Leave out --update."));
+                }
+                let updated = updated.unwrap_or(&Value::Null);
+                let is_kept = |setting: &Value| items(&updated["kept_settings"]).contains(&setting["key"]);
+                let fields: Vec<_> =
+                    settings.iter().map(|setting| Field::of_setting(setting, is_kept(setting))).collect();
+                let filled = answers.fill(&fields, keyboard).await?;
                 let given = settings.iter().zip(filled).filter(|(_, values)| !values.is_empty());
                 let values: Map<_, _> = given
                     .map(|(setting, values)| {
@@ -161,7 +195,10 @@ impl Adding<'_> {
                         (text(&setting["key"]), value)
                     })
                     .collect();
-                (format!("/api/mcp/bundles/{}/install", text(&upload["id"])), json!({ "values": values }))
+                (
+                    format!("/api/mcp/bundles/{}/install", text(&upload["id"])),
+                    json!({ "values": values, "replaces": updated["server"]["id"] }),
+                )
             }
         };
         if let Some(keyboard) = &mut self.keyboard {
@@ -177,14 +214,16 @@ impl Adding<'_> {
             }
             match (with_progress("Saving", self.client.post::<Value>(&route, &form)).await, &mut self.keyboard) {
                 (Ok(server), _) => {
-                    self.unfinished = Some(server_route(&server, ""));
+                    self.unfinished = (!self.options.update).then(|| server_route(&server, ""));
                     return Ok(server);
                 }
                 (Err(taken), Some(keyboard)) if taken.code == "name_taken" => {
                     self.options.name = Some(keyboard.ask(&format!("{} Another name: ", taken.error)).await?);
                 }
                 (Err(taken), None) if taken.code == "name_taken" => {
-                    return Err(Problem { hints: Vec::new(), ..taken }.hint("Choose another with --name."));
+                    let can_update = matches!(offer, Offer::Bundle(upload) if upload["updates"].is_object());
+                    let update = can_update.then(|| "To replace the installed version, add --update.".to_owned());
+                    return Err(Problem { hints: Vec::from_iter(update), ..taken }.hint("Choose another with --name."));
                 }
                 (Err(problem), _) => return Err(problem),
             }

@@ -51,9 +51,10 @@ impl Field {
         }
     }
 
-    /// A setting of a bundle.
-    pub fn of_setting(setting: &Value) -> Self {
+    /// A setting of a bundle. `is_kept` says that the version that it updates has a value for it.
+    pub fn of_setting(setting: &Value, is_kept: bool) -> Self {
         let default = items(&setting["default"]).iter().map(text).collect::<Vec<_>>().join(", ");
+        let default = if is_kept { "the stored one".to_owned() } else { default };
         Self {
             keys: vec![one_line(&text(&setting["key"]))],
             is_required: setting["required"] == true && default.is_empty(),

@@ -137,6 +137,7 @@ fn described(server: Value) -> Report {
         format!("Status: {}", text(&server["status"]).replace('_', " ")),
         one_line(&text(&server["problem"]["error"])),
         format!("From: {}", one_line(&text(&server["source"]))),
+        server["cwd"].as_str().map(|cwd| format!("Runs in {}", one_line(cwd))).unwrap_or_default(),
         format!("Timeout: {} seconds", server["timeout_secs"]),
     ];
     let flags = [

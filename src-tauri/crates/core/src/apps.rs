@@ -93,7 +93,9 @@ impl From<kitbag_apps::Error> for Problem {
     fn from(error: kitbag_apps::Error) -> Self {
         let (kind, code) = match error.fault {
             Fault::Syntax { .. } | Fault::Encoding | Fault::Shape => (Kind::Invalid, "app_file_broken"),
-            Fault::Layout | Fault::ReadOnly | Fault::Storage(_) => (Kind::Invalid, "app_file_unchangeable"),
+            Fault::Layout | Fault::SwitchedOff | Fault::ReadOnly | Fault::Storage(_) => {
+                (Kind::Invalid, "app_file_unchangeable")
+            }
             Fault::TooLarge => (Kind::TooLarge, "too_large"),
             Fault::NameTaken => (Kind::Conflict, "name_taken"),
             Fault::EditedMeanwhile => (Kind::Conflict, "edited_meanwhile"),
@@ -114,7 +116,9 @@ impl Kitbag {
         let mut rows: Vec<(BotId, Option<Receipt>, _)> =
             self.database.rows(sql, [StoredApp(app)], |row| Ok((row.get(0)?, json_column(row, 1)?, row.get(2)?)))?;
         let has_bot = !rows.is_empty();
-        let (bot, receipt, linked_at) = rows.pop().unwrap_or_else(|| (BotId::of_app(app, &self.home), None, None));
+        // Known before the bot is made, so that a preview can show the very entry that will be written.
+        let future_id = || BotId::derived_from(&format!("{app} {}", self.home.folder().display()));
+        let (bot, receipt, linked_at) = rows.pop().unwrap_or_else(|| (future_id(), None, None));
         // A file that cannot be read may well still hold the link.
         let holds_link = |receipt: &Receipt| {
             let entries = Config::read(app, &receipt.file).and_then(|config| config.entries());

@@ -4,6 +4,7 @@
 //! `shelf`.
 
 mod shelf;
+mod update;
 
 use std::{
     fs::{File, Metadata},
@@ -20,7 +21,10 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use self::shelf::Shelf;
+use self::{
+    shelf::{Label, Shelf},
+    update::Predecessor,
+};
 use crate::{
     Kind, Kitbag, Problem, Result,
     home::Home,
@@ -55,6 +59,9 @@ pub struct Upload {
     #[serde(flatten)]
     pub launch: Launch,
     pub settings: Vec<Setting>,
+    /// The installed server that this is another version of.
+    #[schema(required)]
+    pub updates: Option<Predecessor>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -65,7 +72,7 @@ pub struct BundleForm {
     #[serde(default)]
     pub values: IndexMap<String, Value>,
     pub access: Option<Access>,
-    /// A server that was installed from this upload, to try again with other values.
+    /// A server to update, or one that was installed from this upload, to try again with other values.
     pub replaces: Option<ServerId>,
 }
 
@@ -77,6 +84,12 @@ impl Bundles {
     /// Deletes the files of the bundle that `server` ran, unless a server still runs it.
     pub fn release(&self, server: &Server) {
         self.id_of(server).inspect(|id| self.shelf.release(id));
+    }
+
+    fn server_form(&self, id: &str, bundle: &Bundle, form: BundleForm) -> Result<ServerForm> {
+        let BundleForm { name, title, values, access, .. } = form;
+        let description = Some(bundle.about().description);
+        Ok(ServerForm { name, title, description, access, ..form_for(bundle.plan(values)?, &self.shelf.folder_of(id)) })
     }
 
     /// A bundle belongs to the user's servers that run in its folder.
@@ -136,6 +149,7 @@ impl Kitbag {
         let bundle = Bundle::open(incoming.file, &self.bundles.shelf.folder_of(&id))?;
         let (about, launch, settings) = (bundle.about(), bundle.preview()?, bundle.settings().to_vec());
 
+        let updates = self.predecessor_of(&bundle)?;
         let mut uploads = self.bundles.uploads.lock();
         if uploads.len() == MAX_UPLOADS {
             uploads.shift_remove_index(0);
@@ -146,7 +160,7 @@ impl Kitbag {
             tokio::time::sleep(UPLOAD_LIFETIME).await;
             kitbag.upgrade().inspect(|kitbag| kitbag.forget_bundle(&expiring));
         });
-        Ok(Upload { id, about, launch, settings })
+        Ok(Upload { id, about, launch, settings, updates })
     }
 
     /// Forgets an upload. What was installed from it stays.
@@ -155,35 +169,35 @@ impl Kitbag {
     }
 
     /// The upload stays, so that it can be tried again with other values.
-    pub fn install_bundle(&self, id: &str, form: BundleForm) -> Result<ServerView> {
-        let bundle = self.bundles.uploads.lock().get(id).cloned().ok_or_else(|| {
+    pub async fn install_bundle(self: &Arc<Self>, id: String, form: BundleForm) -> Result<ServerView> {
+        let bundle = self.bundles.uploads.lock().get(&id).cloned().ok_or_else(|| {
             Problem::new(Kind::NotFound, "not_found", "Kitbag no longer has this bundle.")
                 .hint("Choose its file again.")
         })?;
-        let mut bundle = bundle.lock();
-        let (about, plan) = (bundle.about(), bundle.plan(form.values)?);
-        let shelf = &self.bundles.shelf;
-        let (name, title, description) = (form.name, form.title, Some(about.description));
-        let server =
-            ServerForm { name, title, description, access: form.access, ..form_for(plan, &shelf.folder_of(id)) };
-        let unpack = || Ok(bundle.unpack()?);
-        match form.replaces {
-            Some(replaced) => {
-                let earlier = self.servers().get(&replaced)?.clone();
-                // Another bundle's folder may hold what its server has saved.
-                if self.bundles.id_of(&earlier).is_none_or(|earlier| earlier != id) {
-                    return Err(Problem::invalid("A bundle can replace only a server that was installed from it."));
-                }
-                shelf.stock(id, unpack, || self.change_server(&replaced, server))
-            }
-            None => {
-                let name = server.name.unwrap_or(about.name);
-                self.check_name(&name)?;
-                let server = ServerForm { name: Some(name), title: server.title.or(Some(about.title)), ..server };
-                shelf.stock(id, unpack, || self.add_server(server))
-            }
+        // Stopped first, or they could go on saving where nothing is copied from any more.
+        if let Some(replaced) = &form.replaces {
+            self.copies.close(replaced).await;
         }
+        self.blocking(move |kitbag| match form.replaces.clone() {
+            Some(replaced) => kitbag.replace_bundle(&replaced, &id, &mut bundle.lock(), form),
+            None => kitbag.add_bundle(&id, &mut bundle.lock(), form),
+        })
+        .await
     }
+
+    fn add_bundle(&self, id: &str, bundle: &mut Bundle, form: BundleForm) -> Result<ServerView> {
+        let (about, server) = (bundle.about(), self.bundles.server_form(id, bundle, form)?);
+        let name = server.name.unwrap_or(about.name);
+        self.check_name(&name)?;
+        let server = ServerForm { name: Some(name), title: server.title.or(Some(about.title)), ..server };
+        self.bundles.shelf.stock(id, || unpack(bundle), || self.add_server(server))
+    }
+}
+
+fn unpack(bundle: &mut Bundle) -> Result<Label> {
+    bundle.unpack()?;
+    let About { name, author, version, .. } = bundle.about();
+    Ok(Label { name, author, version })
 }
 
 fn form_for(Plan { launch, secrets }: Plan, folder: &Path) -> ServerForm {

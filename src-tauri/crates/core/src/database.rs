@@ -3,11 +3,14 @@
 use std::{path::Path, time::Duration};
 
 use parking_lot::{Mutex, MutexGuard};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, config::DbConfig};
 use rusqlite_migration::{M, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Kind, Problem, Result, home};
+use crate::{
+    Kind, Problem, Result,
+    home::{self, Home},
+};
 
 pub struct Schema {
     /// Only ever appended to: a released step has run in people's homes.
@@ -15,11 +18,48 @@ pub struct Schema {
     synchronous: &'static str,
 }
 
-pub const MAIN: Schema = Schema { migrations: &[include_str!("../migrations/main/01.sql")], synchronous: "FULL" };
+pub const MAIN: Schema = Schema {
+    migrations: &[include_str!("../migrations/main/01.sql"), include_str!("../migrations/main/02.sql")],
+    synchronous: "FULL",
+};
 
 /// `NORMAL` survives a crash of Kitbag without making every call wait for the disk.
-pub const ACTIVITY: Schema =
-    Schema { migrations: &[include_str!("../migrations/activity/01.sql")], synchronous: "NORMAL" };
+pub const ACTIVITY: Schema = Schema {
+    migrations: &[include_str!("../migrations/activity/01.sql"), include_str!("../migrations/activity/02.sql")],
+    synchronous: "NORMAL",
+};
+
+/// Refuses a home if either database is damaged or from a newer Kitbag, before the other is brought up to date.
+pub fn check(home: &Home) -> Result<()> {
+    check_file(&home.database(), &MAIN)?;
+    check_file(&home.activity_database(), &ACTIVITY)
+}
+
+fn check_file(path: &Path, schema: &Schema) -> Result<()> {
+    if !path.exists() {
+        return Ok(());
+    }
+    let version = read_version(path).map_err(|cause| match cause.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+            Problem::new(Kind::Internal, "damaged", format!("{} is damaged.", path.display()))
+                .hint("Kitbag has left it as it is. Put back a copy from a backup, or move it away to start afresh.")
+        }
+        _ => Problem::file("open", path, cause),
+    })?;
+    if version as usize > schema.migrations.len() {
+        let error = format!("{} was written by a newer Kitbag.", path.display());
+        return Err(Problem::new(Kind::Invalid, "newer_version", error).hint("Update Kitbag. Nothing was changed."));
+    }
+    Ok(())
+}
+
+fn read_version(path: &Path) -> rusqlite::Result<u32> {
+    let connection = Connection::open(path)?;
+    // Otherwise closing would write into the file what a crash has left in its log.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    // As a query, which also reads the list of tables, so that damage shows before anything is written.
+    connection.query_row("SELECT user_version FROM pragma_user_version", [], |row| row.get(0))
+}
 
 pub struct Database(Mutex<Connection>);
 
@@ -31,21 +71,6 @@ impl Database {
             home::write(path, b"")?;
         }
         let mut connection = Connection::open(path).map_err(|cause| unusable(&cause))?;
-        // As a query, which also reads the list of tables, so that damage shows before anything is written.
-        let version: u32 = connection
-            .query_row("SELECT user_version FROM pragma_user_version", [], |row| row.get(0))
-            .map_err(|cause| match cause.sqlite_error_code() {
-            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-                Problem::new(Kind::Internal, "damaged", format!("{} is damaged.", path.display())).hint(
-                    "Kitbag has left it as it is. Put back a copy from a backup, or move it away to start afresh.",
-                )
-            }
-            _ => unusable(&cause),
-        })?;
-        if version as usize > schema.migrations.len() {
-            let error = format!("{} was written by a newer Kitbag.", path.display());
-            return Err(Problem::new(Kind::Invalid, "newer_version", error).hint("Update Kitbag. Nothing was changed."));
-        }
         connection.busy_timeout(Duration::from_secs(5))?;
         connection.execute_batch(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = {}; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST",

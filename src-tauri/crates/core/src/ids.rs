@@ -7,7 +7,8 @@ use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{apps::App, home::Home};
+/// The name and the id of Kitbag's own server.
+pub(crate) const OFFICIAL: &str = "kitbag";
 
 macro_rules! id {
     ($name:ident) => {
@@ -52,18 +53,22 @@ id!(ConversationId);
 
 impl ServerId {
     pub(crate) fn official() -> Self {
-        Self(crate::official::NAME.into())
+        Self(OFFICIAL.into())
     }
 
     pub(crate) fn is_official(&self) -> bool {
-        self.as_str() == crate::official::NAME
+        self.as_str() == OFFICIAL
     }
 }
 
 impl BotId {
-    /// Known before the bot is made, so that a preview can show the very entry that will be written.
-    pub(crate) fn of_app(app: App, home: &Home) -> Self {
-        Self(hex(&Sha256::digest(format!("{app} {}", home.folder().display()))[..8]).into())
+    /// The same for the same `seed`.
+    pub(crate) fn derived_from(seed: &str) -> Self {
+        Self(hex(&Sha256::digest(seed)[..8]).into())
+    }
+
+    pub(crate) fn stored(id: &str) -> Self {
+        Self(id.into())
     }
 }
 

@@ -23,7 +23,7 @@ use crate::{
     upstream::Catalogue,
 };
 
-pub const NAME: &str = "kitbag";
+pub const NAME: &str = crate::ids::OFFICIAL;
 const MANAGE: &str = "manage_servers";
 const SUGGEST: &str = "suggest_server";
 

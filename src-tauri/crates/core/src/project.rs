@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use crate::{Problem, Result, folders::expand_home, home::Home};
+use crate::{Kind, Problem, Result, folders::expand_home, home::Home};
 
 pub(crate) const FOLDER: &str = ".kitbag";
 
@@ -65,6 +65,17 @@ impl Project {
 
     pub(crate) fn config_file(&self) -> PathBuf {
         self.folder().join(FOLDER).join("mcp.json")
+    }
+
+    /// A cloned repository could link its file to any of the person's, whose text would then reach cards and bots.
+    pub(crate) fn check_file_is_its_own(&self) -> Result<()> {
+        match dunce::canonicalize(self.config_file()) {
+            Ok(real) if !real.starts_with(self.folder()) => {
+                let error = "mcp.json is a link to a file outside its project, so Kitbag does not read it.";
+                Err(Problem::new(Kind::Invalid, "config_broken", error).hint("Put a copy of that file in its place."))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Makes the file's folder. A cloned repository could link either to anywhere, so a link is never written through.

@@ -1,5 +1,6 @@
 //! The servers. Each `mcp.json` is the truth about its own; this module keeps a parsed copy of them fresh.
 
+mod adding;
 mod contents;
 mod definition;
 mod edit;
@@ -11,6 +12,7 @@ mod resolve;
 mod sealing;
 mod snapshot;
 mod text;
+mod transport;
 mod trust;
 mod view;
 mod watch;
@@ -19,12 +21,13 @@ use std::{sync::Arc, time::Duration};
 
 pub use contents::Skipped;
 pub(crate) use contents::{MAX_SERVERS, too_many};
-pub(crate) use definition::{Definition, Transport};
+pub(crate) use definition::Definition;
 pub(crate) use exchange::Revealed;
 pub use form::{Answer, ServerForm};
 use parking_lot::{Mutex, RwLock};
 pub(crate) use resolve::{expand_leniently, variables_in};
 pub(crate) use snapshot::Snapshot;
+pub(crate) use transport::Transport;
 pub(crate) use trust::Trust;
 pub use view::{ConfigStatus, Scope, ServerStatus, ServerView};
 
@@ -43,7 +46,7 @@ pub(crate) struct Server {
 
 impl Server {
     fn official() -> Self {
-        let (id, name, definition) = (ServerId::official(), crate::official::NAME.to_owned(), Definition::official());
+        let (id, name, definition) = (ServerId::official(), crate::ids::OFFICIAL.to_owned(), Definition::official());
         Self {
             id,
             name,

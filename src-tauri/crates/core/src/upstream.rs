@@ -1,6 +1,7 @@
 //! Kitbag's side of each server: starting it, knowing what it offers, and saying why it failed.
 
 mod catalogue;
+mod catalogues;
 mod copies;
 mod copy;
 mod failure;
@@ -11,7 +12,8 @@ mod probe;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 pub use catalogue::ToolView;
-pub(crate) use catalogue::{Catalogue, Catalogues, Tool};
+pub(crate) use catalogue::{Catalogue, Tool};
+pub(crate) use catalogues::{Catalogues, Holder};
 pub(crate) use copies::Copies;
 pub(crate) use copy::RunningCopy;
 pub(crate) use failure::SEE_OUTPUT;

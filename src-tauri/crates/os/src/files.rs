@@ -3,7 +3,7 @@
 //! On Windows they take the access rules of the person's profile folder, which already shut out other users.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
@@ -14,6 +14,23 @@ pub fn open_private(path: &Path) -> io::Result<fs::File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true).create(true).truncate(false).open(path)
+}
+
+/// Reads a text file that someone else may have made. A missing one is `None`.
+///
+/// The error's kind is `FileTooLarge` past `max_bytes`, `InvalidData` if it is not UTF-8, and `InvalidInput` for what is
+/// no plain file: a pipe or a device might never finish being read.
+pub fn read_text(path: &Path, max_bytes: usize) -> io::Result<Option<String>> {
+    if fs::metadata(path).is_ok_and(|file| !file.is_file()) {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut bytes = Vec::new();
+    match fs::File::open(path).and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length > max_bytes => Err(io::ErrorKind::FileTooLarge.into()),
+        Ok(_) => String::from_utf8(bytes).map(Some).map_err(|_| io::ErrorKind::InvalidData.into()),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(cause),
+    }
 }
 
 /// Linux's own limit on a chain of symbolic links.

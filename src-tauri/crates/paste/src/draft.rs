@@ -13,8 +13,47 @@ pub struct Draft {
     pub title: String,
     #[serde(flatten)]
     pub launch: Launch,
+    #[serde(flatten)]
+    pub options: Options,
     /// What the person must fill in.
     pub inputs: Vec<Input>,
+}
+
+/// What an entry says besides its command or address. Each is left out unless the text has it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = DraftOptions)]
+pub struct Options {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub timeout_secs: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub shared: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub access: Option<Limits>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub asks_for: Option<AskedAccess>,
+}
+
+/// How the text narrows the sandbox.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Limits {
+    pub network: bool,
+}
+
+/// How the text would widen the sandbox. Adding the draft grants none of it: the person has to choose each.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AskedAccess {
+    /// A folder to run in, which it could then read and change.
+    #[schema(required)]
+    pub cwd: Option<String>,
+    pub folders: Vec<String>,
+    pub full: bool,
 }
 
 /// How to start or reach a server.

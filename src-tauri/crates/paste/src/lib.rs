@@ -32,7 +32,7 @@ mod text;
 mod words;
 mod wrappers;
 
-pub use draft::{Draft, Input, InputKind, Launch, LaunchField, Place, TransportKind};
+pub use draft::{AskedAccess, Draft, Input, InputKind, Launch, LaunchField, Limits, Options, Place, TransportKind};
 pub use fill::fill;
 pub use github::{Repository, github_repository};
 pub use name::{is_valid_name, slug, title_from_path};

@@ -2,11 +2,12 @@
 
 use std::{collections::HashMap, rc::Rc};
 
-use crate::{Launch, text::head, wrappers};
+use crate::{Launch, Options, text::head, wrappers};
 
 pub(crate) struct Mention {
     pub name: Option<String>,
     pub launch: Launch,
+    pub options: Options,
     pub source: Source,
     /// Mentions with the same number were written side by side, so they are meant as different servers.
     pub snippet: usize,
@@ -36,6 +37,13 @@ pub(crate) struct Prompt {
 impl Mention {
     pub fn new(name: Option<&str>, launch: Launch, source: Source) -> Self {
         let name = name.map(|name| head(name, 200).trim().to_owned()).filter(|name| !name.is_empty());
-        Self { name, launch: wrappers::simplify(launch), source, snippet: 0, prompts: Rc::default() }
+        Self {
+            name,
+            launch: wrappers::simplify(launch),
+            options: Options::default(),
+            source,
+            snippet: 0,
+            prompts: Rc::default(),
+        }
     }
 }

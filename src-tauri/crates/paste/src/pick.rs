@@ -54,7 +54,7 @@ pub(crate) fn drafts(findings: Findings) -> Result<Vec<Draft>, Reason> {
     let mut names = Names::new(all.iter().filter_map(|candidate| candidate.mention.name.as_ref()));
     let draft = |Candidate { mention, title, inputs, way, .. }| {
         let name = names.claim(&title, mention.name.is_some(), (way == Way::Container).then_some("docker"));
-        Draft { name, title, launch: mention.launch, inputs }
+        Draft { name, title, launch: mention.launch, options: mention.options, inputs }
     };
     Ok(all.into_iter().map(draft).collect())
 }

@@ -14,11 +14,11 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 /// Python's and npm's tools rebuild what is in these.
-const CACHES: [&str; 2] = ["__pycache__", ".cache"];
+const CACHES: [&str; 3] = ["__pycache__", ".cache", ".venv"];
 
 /// The size and the time of each file, as it was installed.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Inventory(BTreeMap<PathBuf, (u64, SystemTime)>);
+pub struct Inventory(BTreeMap<PathBuf, (u64, SystemTime)>);
 
 impl Inventory {
     pub fn take(code: &Path) -> io::Result<Self> {
@@ -40,13 +40,13 @@ impl Inventory {
 }
 
 /// The code of one installation, at a path with no link in it.
-pub(crate) struct Code {
+pub struct Code {
     pub folder: PathBuf,
     pub installed: Inventory,
 }
 
 /// Gives `to` what the server keeps in `from`, in place of what it once kept there. `from` stays as it is.
-pub(crate) fn carry(from: &Code, to: &Code) -> io::Result<()> {
+pub fn carry(from: &Code, to: &Code) -> io::Result<()> {
     for path in Inventory::take(&to.folder)?.0.keys().filter(|path| !to.installed.0.contains_key(*path)) {
         fs::remove_file(to.folder.join(path))?;
     }

@@ -3,7 +3,7 @@
 //! This crate starts no program. It says what to run and reads the outcome, and its caller runs it in a sandbox.
 
 mod download;
-mod kept;
+pub mod kept;
 pub mod npm;
 mod request;
 mod runtime;

@@ -48,12 +48,22 @@ export function Preview(props: Props): ReactNode {
   const settings = draft.transport === "stdio" ? "env" : "headers";
 
   // A repair can change the stored server's access, and the form must not then show or send the old one.
-  const [access, setAccess] = useState(USUAL_ACCESS);
+  const [access, setAccess] = useState({ ...USUAL_ACCESS, ...draft.access });
   const storedAccess = "server" in connect.attempt ? connect.attempt.server?.access : undefined;
   const [seenAccess, setSeenAccess] = useState(storedAccess);
   if (storedAccess && storedAccess !== seenAccess) {
     setSeenAccess(storedAccess);
     setAccess(storedAccess);
+  }
+
+  // The text may be edited, or another pasted, under the same name.
+  const limits = JSON.stringify([draft.access, draft.asks_for]);
+  const [seenLimits, setSeenLimits] = useState(limits);
+  const [cwd, setCwd] = useState("");
+  if (limits !== seenLimits) {
+    setSeenLimits(limits);
+    setAccess({ ...USUAL_ACCESS, ...draft.access });
+    setCwd("");
   }
 
   const wasChosen = onBack !== undefined;
@@ -81,7 +91,7 @@ export function Preview(props: Props): ReactNode {
     // The Connect button is about to go, and the keyboard needs somewhere to carry on from.
     heading.current?.focus({ preventScroll: true });
     if (repaired && !ownForm) connect.start(() => repaired);
-    else onConnect({ ...filled, access });
+    else onConnect({ ...filled, access, cwd });
   }
 
   return (
@@ -122,8 +132,10 @@ export function Preview(props: Props): ReactNode {
               inputs={inputs}
               getsChosen={ownForm !== undefined && inputs.length > 0}
               access={access}
+              cwd={cwd}
               onChange={(chosen) => {
-                setAccess(chosen);
+                setAccess(chosen.access);
+                setCwd(chosen.cwd);
                 setRepair(undefined);
               }}
             />

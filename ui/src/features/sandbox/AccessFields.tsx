@@ -13,6 +13,10 @@ export function withFolder(access: Access, folder: string): Access {
   return { ...access, folders: [...new Set([...access.folders, folder])] };
 }
 
+export function withoutFolder(access: Access, folder: string): Access {
+  return { ...access, folders: access.folders.filter((other) => other !== folder) };
+}
+
 interface Props {
   access: Access;
   onChange: (access: Access) => void;
@@ -33,7 +37,6 @@ export function FullAccessChoice({ access, onChange }: Props): ReactNode {
 export function LimitFields({ access, onChange, reach }: Props & { reach: Reach }): ReactNode {
   const [picking, setPicking] = useState(false);
   if (reach.confinement !== "sandboxed") return null;
-  const without = (folder: string): Access => ({ ...access, folders: access.folders.filter((f) => f !== folder) });
   return (
     <>
       {access.folders.map((folder) => (
@@ -45,7 +48,7 @@ export function LimitFields({ access, onChange, reach }: Props & { reach: Reach 
             variant="quiet"
             icon={X}
             aria-label={`Stop allowing ${folder}`}
-            onPress={() => onChange(without(folder))}
+            onPress={() => onChange(withoutFolder(access, folder))}
           />
         </div>
       ))}

@@ -58,7 +58,7 @@ pub(super) async fn start(turn: &Turn<'_>, scratch: &Path) -> Result<Program, Fa
     let mut ours = json!({"disableAllHooks": true});
     settings::carry_over(&mut ours, &theirs, LOGIN_SETTINGS);
 
-    let mut args = vec![format!("--allowedTools=mcp__{GATEWAY}")];
+    let mut args = vec![format!("--allowedTools=mcp__{GATEWAY}"), format!("--max-turns={}", turn.max_rounds)];
     args.extend(turn.model.map(|model| format!("--model={model}")));
     for (flag, contents) in [
         ("settings", ours.to_string()),

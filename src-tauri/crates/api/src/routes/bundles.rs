@@ -57,7 +57,7 @@ async fn open_bundle(State(app): crate::State, Body(BundlePath { path }): Body<B
     answer(app.kitbag.blocking(move |kitbag| kitbag.inspect_bundle(kitbag.receive_bundle_from(path.as_ref())?)).await)
 }
 
-/// Unpacks an uploaded bundle and adds its server. Starts nothing.
+/// Unpacks an uploaded bundle and adds or updates its server. Starts nothing.
 #[utoipa::path(
     post,
     path = "/api/mcp/bundles/{id}/install",
@@ -70,7 +70,7 @@ async fn install_bundle(
     Path(id): Path<String>,
     Body(form): Body<BundleForm>,
 ) -> Answer<ServerView> {
-    answer(app.kitbag.blocking(move |kitbag| kitbag.install_bundle(&id, form)).await)
+    answer(app.kitbag.install_bundle(id, form).await)
 }
 
 /// Forgets an upload. What was installed from it stays.

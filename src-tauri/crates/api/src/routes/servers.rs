@@ -135,7 +135,7 @@ async fn review_server(State(app): crate::State, Path(id): Path<ServerId>) -> An
     responses((status = OK, body = Vec<ToolView>))
 )]
 async fn list_tools(State(app): crate::State, Path(id): Path<ServerId>) -> Answer<Vec<ToolView>> {
-    answer(app.kitbag.blocking(move |kitbag| kitbag.stored_tools(&id, None)).await)
+    answer(app.kitbag.blocking(move |kitbag| kitbag.stored_tools(&id)).await)
 }
 
 /// The end of what a server printed, masked.

@@ -54,7 +54,8 @@ impl Standing {
 
 impl Kitbag {
     pub fn standing_approvals(&self, bot: &BotId) -> Result<Vec<StandingApproval>> {
-        let (bot, servers) = (self.bots.get(bot)?, self.servers());
+        // The files first, as an edit to one may end approvals.
+        let (servers, bot) = (self.servers(), self.bots.get(bot)?);
         let view = |given: &Standing| {
             Some(StandingApproval {
                 id: given.id.clone(),
@@ -83,6 +84,17 @@ impl Kitbag {
                 0 => Err(Problem::not_found("standing approval")),
                 _ => Ok(()),
             }
+        })
+    }
+
+    /// What the person allowed one program does not pass to another that takes its name.
+    pub(crate) fn withdraw_approvals_of(&self, servers: &[ServerId]) -> Result<()> {
+        if servers.is_empty() {
+            return Ok(());
+        }
+        self.edit_bots(|connection, _| {
+            let mut withdraw = connection.prepare_cached("DELETE FROM standing_approvals WHERE server_id = ?")?;
+            servers.iter().try_for_each(|server| withdraw.execute([server]).map(drop).map_err(Problem::from))
         })
     }
 

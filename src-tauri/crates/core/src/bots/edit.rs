@@ -163,9 +163,9 @@ impl Kitbag {
     pub fn remove_bot(&self, id: &BotId) -> Result<()> {
         self.unlink_before_deleting(id)?;
         self.edit_bots(|connection, bots| {
-            connection.execute("DELETE FROM catalogues WHERE holder = ?", [&bots.get(id)?.id])?;
-            Ok(connection.execute("DELETE FROM bots WHERE id = ?", [id])?)
+            Ok(connection.execute("DELETE FROM bots WHERE id = ?", [&bots.get(id)?.id])?)
         })?;
+        self.erase_catalogues_of(id)?;
         self.chats.stop_all_of(id);
         self.gateway.end_sessions(|session| session.bot() == id);
         self.vault.exchange(id.as_str(), |_| false, Vec::new())

@@ -27,22 +27,32 @@ pub enum ModelProvider {
     Codex,
 }
 
+/// How a provider is reached.
+enum Way {
+    Api(Provider),
+    Agent(Agent),
+}
+
 impl ModelProvider {
-    fn api_or_agent(self) -> Result<Provider, Agent> {
+    fn way(self) -> Way {
         match self {
-            Self::Anthropic => Ok(Provider::Anthropic),
-            Self::Openai => Ok(Provider::Openai),
-            Self::Gemini => Ok(Provider::Gemini),
-            Self::Ollama => Ok(Provider::Ollama),
-            Self::OpenaiCompatible => Ok(Provider::OpenaiCompatible),
-            Self::ClaudeCode => Err(Agent::ClaudeCode),
-            Self::Codex => Err(Agent::Codex),
+            Self::Anthropic => Way::Api(Provider::Anthropic),
+            Self::Openai => Way::Api(Provider::Openai),
+            Self::Gemini => Way::Api(Provider::Gemini),
+            Self::Ollama => Way::Api(Provider::Ollama),
+            Self::OpenaiCompatible => Way::Api(Provider::OpenaiCompatible),
+            Self::ClaudeCode => Way::Agent(Agent::ClaudeCode),
+            Self::Codex => Way::Agent(Agent::Codex),
         }
+    }
+
+    fn api(self) -> Option<Provider> {
+        if let Way::Api(provider) = self.way() { Some(provider) } else { None }
     }
 
     /// The agent CLIs that are on this computer.
     pub fn installed_agents() -> Vec<Self> {
-        let is_installed = |provider: &Self| provider.api_or_agent().is_err_and(Agent::is_installed);
+        let is_installed = |provider: &Self| matches!(provider.way(), Way::Agent(agent) if agent.is_installed());
         [Self::ClaudeCode, Self::Codex].into_iter().filter(is_installed).collect()
     }
 }
@@ -82,7 +92,7 @@ impl Model {
     }
 
     pub(super) fn check_name(&self) -> Result<()> {
-        match self.name.is_empty() && self.provider.api_or_agent().is_ok() {
+        match self.name.is_empty() && self.provider.api().is_some() {
             true => Err(Problem::invalid("Choose a model for this bot.")),
             false => Ok(()),
         }
@@ -90,7 +100,7 @@ impl Model {
 
     /// What its key is bound to, so that the key goes only to the origin that it was entered for.
     fn key_field(&self) -> String {
-        let address = self.base_url.as_deref().or_else(|| self.provider.api_or_agent().ok()?.default_url());
+        let address = self.base_url.as_deref().or_else(|| self.provider.api()?.default_url());
         let origin = address.and_then(|address| Url::parse(address).ok()).map(|url| url.origin().ascii_serialization());
         format!("model {}", origin.unwrap_or_default())
     }
@@ -113,7 +123,7 @@ impl ModelForm {
             return Err(Problem::invalid("That is not the name of a model."));
         }
         let mut model = Model { provider: self.provider, base_url: None, name, api_key: None };
-        let Ok(provider) = self.provider.api_or_agent() else { return Ok((model, None)) };
+        let Some(provider) = self.provider.api() else { return Ok((model, None)) };
         model.base_url =
             self.base_url.as_deref().map(str::trim).filter(|url| !url.is_empty()).map(checked_address).transpose()?;
         if model.base_url.is_none() && provider.default_url().is_none() {
@@ -151,9 +161,9 @@ impl From<kitbag_agents::Error> for Problem {
 
 impl Kitbag {
     pub(crate) fn mind_of(&self, bot: &BotId, model: &Model) -> Result<Mind> {
-        let provider = match model.provider.api_or_agent() {
-            Ok(provider) => provider,
-            Err(agent) => {
+        let provider = match model.provider.way() {
+            Way::Api(provider) => provider,
+            Way::Agent(agent) => {
                 return Ok(Mind::Agent { agent, model: Some(model.name.clone()).filter(|name| !name.is_empty()) });
             }
         };

@@ -64,16 +64,22 @@ impl Kitbag {
 
     /// Ticks one server and, if `unticked_tools` is given, all of its tools but those.
     pub fn tick_server(&self, bot: &BotId, server: &ServerId, unticked_tools: Option<&[String]>) -> Result<()> {
-        self.servers().get(server)?;
+        self.tick_servers(bot, &[(server.clone(), unticked_tools.map(<[String]>::to_vec))])
+    }
+
+    /// The same for many servers, in one step.
+    pub(crate) fn tick_servers(&self, bot: &BotId, chosen: &[(ServerId, Option<Vec<String>>)]) -> Result<()> {
+        let servers = self.servers();
         self.edit_bots(|connection, bots| {
-            tick(connection, &bots.get(bot)?.id, server)?;
-            if unticked_tools.is_some() {
-                connection
-                    .execute("DELETE FROM unticked_tools WHERE bot_id = ? AND server_id = ?", params![bot, server])?;
-            }
-            for tool in unticked_tools.unwrap_or_default() {
-                let sql = "INSERT OR IGNORE INTO unticked_tools VALUES (?, ?, ?)";
-                connection.prepare_cached(sql)?.execute(params![bot, server, tool])?;
+            for (server, unticked_tools) in chosen {
+                tick(connection, &bots.get(bot)?.id, &servers.get(server)?.id)?;
+                let Some(unticked_tools) = unticked_tools else { continue };
+                let sql = "DELETE FROM unticked_tools WHERE bot_id = ? AND server_id = ?";
+                connection.prepare_cached(sql)?.execute(params![bot, server])?;
+                for tool in unticked_tools {
+                    let sql = "INSERT OR IGNORE INTO unticked_tools VALUES (?, ?, ?)";
+                    connection.prepare_cached(sql)?.execute(params![bot, server, tool])?;
+                }
             }
             Ok(())
         })
@@ -81,7 +87,7 @@ impl Kitbag {
 
     pub fn ticked_tools(&self, id: &BotId, server: &ServerId) -> Result<Vec<TickedTool>> {
         let bot = self.bots.get(id)?;
-        let tools = self.stored_tools(server, Some(id))?.into_iter();
+        let tools = self.tools_of_bot(server, &bot)?.into_iter();
         Ok(tools.map(|tool| TickedTool { ticked: bot.has_ticked_tool(server, &tool.name), tool }).collect())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kitbag_agents::{Agent, Role};
 use kitbag_models::Message;
 
-use super::{Ending, LiveTurn};
+use super::{Ending, LiveTurn, rounds::MAX_ROUNDS};
 use crate::{Kitbag, Problem, Result, gateway::Scope};
 
 /// About 60,000 tokens, which leaves most of the smallest context for tools and their results.
@@ -46,11 +46,14 @@ impl Kitbag {
             system_prompt: &system_prompt,
             history: &history(&messages),
             text: &text,
+            max_rounds: MAX_ROUNDS,
             gateway_url: &crate::gateway::url(port),
             gateway_token: self.gateway.issue_pass(scope),
             folder: &self.home.agents_folder(),
         };
-        kitbag_agents::run(agent, &request, |text| turn.add_text(text)).await?;
-        Ok(Ending::Complete)
+        Ok(match kitbag_agents::run(agent, &request, |text| turn.add_text(text)).await? {
+            kitbag_agents::Ending::Complete => Ending::Complete,
+            kitbag_agents::Ending::OutOfRounds => turn.run_out_of_rounds(),
+        })
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     gateway::{Offer, Scope, search},
 };
 
-const MAX_ROUNDS: usize = 25;
+pub(super) const MAX_ROUNDS: usize = 25;
 /// Two searches' worth.
 const MAX_LOADED_TOOLS: usize = 16;
 
@@ -29,6 +29,10 @@ impl LiveTurn {
         loaded.retain(|name| !names.contains(name));
         loaded.extend(names);
         loaded.drain(..loaded.len().saturating_sub(MAX_LOADED_TOOLS));
+    }
+
+    pub(super) fn run_out_of_rounds(&self) -> Ending {
+        self.reach_limit(&format!("This turn reached its limit of {MAX_ROUNDS} rounds of tool calls."))
     }
 
     fn reach_limit(&self, sentence: &str) -> Ending {
@@ -81,7 +85,7 @@ impl Kitbag {
                 self.save_turn(turn).await?;
             }
         }
-        Ok(turn.reach_limit(&format!("This turn reached its limit of {MAX_ROUNDS} rounds of tool calls.")))
+        Ok(turn.run_out_of_rounds())
     }
 
     async fn run_call(

@@ -19,7 +19,7 @@ use crate::{
     bots::Bot,
     project::Project,
     servers::Server,
-    upstream::{Catalogue, Pins, Tool},
+    upstream::{Catalogue, Holder, Pins, Tool},
 };
 
 /// A server that has just failed is not started again for every list.
@@ -196,8 +196,9 @@ impl Kitbag {
         let is_offered = |server: &&Arc<Server>| {
             all.is_usable_from(project.as_ref(), server) && bot.has_ticked(server) && scope.covers(server)
         };
+        let holder = Holder { bot: bot.id.clone(), project: project.clone() };
         for server in all.seen_from(project.as_ref()).into_iter().filter(is_offered) {
-            match self.catalogues.get(server, Some(&bot.id)) {
+            match self.catalogues.get(server, Some(&holder)) {
                 Some(catalogue) => servers.push((server.clone(), catalogue)),
                 None => unlisted.push(server.clone()),
             }

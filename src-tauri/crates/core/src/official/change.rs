@@ -62,7 +62,7 @@ impl ServerChange {
         Self { reach, ..Self::new(Operation::Add, project, draft_of(server, transport.in_full())) }
     }
 
-    fn new(operation: Operation, project: Option<&Project>, Draft { name, title, launch, inputs }: Draft) -> Self {
+    fn new(operation: Operation, project: Option<&Project>, Draft { name, title, launch, inputs, .. }: Draft) -> Self {
         Self {
             operation,
             scope: if project.is_some() { Scope::Project } else { Scope::User },
@@ -100,7 +100,13 @@ impl ServerChange {
 }
 
 fn draft_of(server: &Server, launch: Launch) -> Draft {
-    Draft { name: server.name.clone(), title: server.title().to_owned(), launch, inputs: Vec::new() }
+    Draft {
+        name: server.name.clone(),
+        title: server.title().to_owned(),
+        launch,
+        options: Default::default(),
+        inputs: Vec::new(),
+    }
 }
 
 /// The variables that are left once the inputs are filled in. If that cannot be tried, all of them.

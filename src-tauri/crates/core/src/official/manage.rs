@@ -53,6 +53,14 @@ fn given(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.trim().is_empty())
 }
 
+/// Reads an entry as a paste is read, which turns its placeholders into fields for the card.
+fn pasted(entry: &serde_json::Value) -> Result<Draft> {
+    let mut draft = kitbag_paste::parse(&entry.to_string())?.swap_remove(0);
+    // A variable that this computer has is read, and the card says so.
+    draft.inputs.retain(|input| !variables_in(&input.placeholder).any(|name| std::env::var_os(name).is_some()));
+    Ok(draft)
+}
+
 impl Kitbag {
     pub(super) async fn manage_servers(
         self: &Arc<Self>,
@@ -117,25 +125,13 @@ impl Kitbag {
 
     async fn draft_of(&self, addition: Addition) -> Result<Draft> {
         let Addition { name, registry_name, command, args, env, url, headers, .. } = addition;
-        let entry = match (given(registry_name), given(command), given(url)) {
-            (Some(registry_name), None, None) => Err(self.plan_of(&registry_name).await?.1),
-            (None, Some(command), None) => {
-                Ok(json!({ "command": command, "args": args.unwrap_or_default(), "env": env.unwrap_or_default() }))
-            }
-            (None, None, Some(url)) => Ok(json!({ "url": url, "headers": headers.unwrap_or_default() })),
+        let draft = match (given(registry_name), given(command), given(url)) {
+            (Some(registry_name), None, None) => self.plan_of(&registry_name).await?.1,
+            (None, Some(command), None) => pasted(
+                &json!({ "command": command, "args": args.unwrap_or_default(), "env": env.unwrap_or_default() }),
+            )?,
+            (None, None, Some(url)) => pasted(&json!({ "url": url, "headers": headers.unwrap_or_default() }))?,
             _ => return Err(Problem::invalid("To add a server, give one of registry_name, command and url.")),
-        };
-        // Read as a paste is, which turns its placeholders into fields for the card.
-        let draft = match entry {
-            Ok(entry) => {
-                let mut draft = kitbag_paste::parse(&entry.to_string())?.swap_remove(0);
-                // A variable that this computer has is read, and the card says so.
-                draft
-                    .inputs
-                    .retain(|input| !variables_in(&input.placeholder).any(|name| std::env::var_os(name).is_some()));
-                draft
-            }
-            Err(plan) => plan,
         };
         Ok(match given(name) {
             Some(name) => Draft { title: name.clone(), name, ..draft },

@@ -80,6 +80,8 @@ pub struct ReachForm {
     pub env: IndexMap<String, String>,
     #[serde(default)]
     pub access: Access,
+    /// The folder that it is to run in.
+    pub cwd: Option<String>,
     /// The inputs of a parsed paste, with what has been filled in so far.
     #[serde(default)]
     pub inputs: Vec<Answer>,
@@ -164,7 +166,7 @@ fn places(plan: &Plan) -> Vec<ReachedPlace> {
 }
 
 impl Kitbag {
-    pub fn reach_of_draft(&self, ReachForm { command, args, env, access, inputs }: ReachForm) -> Result<Reach> {
+    pub fn reach_of_draft(&self, ReachForm { command, args, env, access, cwd, inputs }: ReachForm) -> Result<Reach> {
         access.check().map_err(Problem::invalid)?;
         let mut launch = Launch { command: Some(command), args, env, ..Launch::default() };
         let answers = inputs.into_iter().map(|Answer { input, value }| {
@@ -172,7 +174,8 @@ impl Kitbag {
             (input, if is_due { "unanswered".to_owned() } else { value })
         });
         kitbag_paste::fill(&mut launch, &answers.collect::<Vec<_>>())?;
-        Reach::of(&self.home, &launch, None, &access, None).ok_or_else(not_local)
+        Reach::of(&self.home, &launch, cwd.as_deref().filter(|cwd| !cwd.is_empty()), &access, None)
+            .ok_or_else(not_local)
     }
 
     /// A user's server also gets the project of each bot that has one.

@@ -31,7 +31,7 @@ pub struct Contents {
 
 pub fn check_name(name: &str) -> Result<(), &'static str> {
     match kitbag_paste::is_valid_name(name) {
-        true if name.eq_ignore_ascii_case(crate::official::NAME) => Err("That name belongs to Kitbag's own server."),
+        true if name.eq_ignore_ascii_case(crate::ids::OFFICIAL) => Err("That name belongs to Kitbag's own server."),
         true => Ok(()),
         false => Err("A name is 1 to 48 letters, digits, “_” and “-”, with no “__”."),
     }

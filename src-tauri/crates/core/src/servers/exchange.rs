@@ -1,18 +1,17 @@
 //! Servers on their way in from another app, and out to another computer.
 
-use std::{convert::Infallible, fs, io::Write, path::PathBuf, sync::Arc};
+use std::{convert::Infallible, io::Write, path::PathBuf, sync::Arc};
 
 use kitbag_paste::{InputKind, Launch, TransportKind};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Definition, Scope, Server, ServerForm, Transport,
-    definition::{Place, Settings},
-    sealing,
+    Definition, Scope, Server, ServerForm, Transport, sealing,
     text::Text,
+    transport::{Place, Settings},
 };
 use crate::{
-    Kitbag, Problem, Result,
+    Kitbag, Problem, Result, downloads,
     ids::ServerId,
     secrets::credentials::{is_credential_name, splice},
 };
@@ -98,12 +97,6 @@ impl Kitbag {
 
     /// Saves [`Kitbag::export`] as a new file among the person's downloads.
     pub fn save_export(&self) -> Result<PathBuf> {
-        let folder = dirs::download_dir().filter(|folder| folder.is_dir()).or_else(dirs::home_dir).unwrap_or_default();
-        let numbered = (2..).map(|number| format!("kitbag-abilities-{number}.json"));
-        let mut files =
-            std::iter::once("kitbag-abilities.json".to_owned()).chain(numbered).map(|name| folder.join(name));
-        let file = files.find(|file| !file.exists()).unwrap_or_default();
-        let written = fs::File::create_new(&file).and_then(|mut new| writeln!(new, "{:#}", self.export()));
-        written.map_err(|cause| Problem::file("write", &file, cause)).map(|()| file)
+        downloads::save("kitbag-abilities", "json", |file| writeln!(file, "{:#}", self.export()))
     }
 }

@@ -1,8 +1,7 @@
 //! Reads and writes `mcp.json`, keeping its comments, order and unknown fields.
 
 use std::{
-    fs,
-    io::{ErrorKind, Read},
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
@@ -10,6 +9,7 @@ use jsonc_parser::{
     ParseOptions,
     cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode},
 };
+use kitbag_os::files;
 use serde_json::Value;
 
 use super::{
@@ -28,6 +28,7 @@ pub struct Document {
 }
 
 pub enum Change<'a> {
+    Add { name: &'a str, definition: &'a Definition },
     Put { old_name: &'a str, name: &'a str, definition: &'a Definition },
     Remove { name: &'a str },
     SwitchOff { name: &'a str },
@@ -36,18 +37,13 @@ pub enum Change<'a> {
 impl Document {
     /// A file that does not exist yet reads as empty.
     pub fn read(path: &Path) -> Result<Self> {
-        // A cloned repository can link it to a device, which would never finish being read.
-        if fs::metadata(path).is_ok_and(|file| !file.is_file()) {
-            return Err(broken("is not a file"));
-        }
-        let mut text = String::new();
-        match fs::File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_string(&mut text)) {
-            Ok(length) if length > MAX_BYTES => return Err(too_large()),
-            Err(cause) if cause.kind() == ErrorKind::InvalidData => return Err(broken("is not saved as UTF-8")),
-            Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(Problem::file("read", path, cause)),
-            _ => {}
-        }
-        Ok(Self { path: path.to_owned(), text })
+        let text = files::read_text(path, MAX_BYTES).map_err(|cause| match cause.kind() {
+            ErrorKind::FileTooLarge => too_large(),
+            ErrorKind::InvalidData => broken("is not saved as UTF-8"),
+            ErrorKind::InvalidInput => broken("is not a file"),
+            _ => Problem::file("read", path, cause),
+        })?;
+        Ok(Self { path: path.to_owned(), text: text.unwrap_or_default() })
     }
 
     pub fn body(&self) -> &str {
@@ -59,26 +55,12 @@ impl Document {
     }
 
     /// The one place that writes the file.
-    pub fn save(&self, change: &Change) -> Result<()> {
+    pub fn save(&self, changes: &[Change]) -> Result<()> {
         let is_new = self.body().trim().is_empty();
         let body = if is_new { &format!("{{\n  \"version\": {VERSION}\n}}\n") } else { self.body() };
         let root = CstRootNode::parse(body, &ParseOptions::default()).map_err(|error| syntax_error(body, &error))?;
         let servers = root.object_value_or_set().object_value_or_set(SERVERS);
-        match *change {
-            Change::Remove { name } => properties_named(&servers, name).for_each(CstObjectProp::remove),
-            Change::SwitchOff { name } => drop(servers.append(name, input(&serde_json::json!({ "enabled": false })))),
-            Change::Put { old_name, name, definition } => match properties_named(&servers, old_name).last() {
-                Some(entry) => {
-                    update_entry(&entry.object_value_or_set(), &definition.write());
-                    if let Some(key) = entry.name().filter(|_| name != old_name) {
-                        let quoted = Value::from(name).to_string();
-                        key.as_string_lit().inspect(|key| key.set_raw_value(quoted.clone()));
-                        key.as_word_lit().inspect(|key| key.set_raw_value(quoted.clone()));
-                    }
-                }
-                None => drop(servers.append(name, input(&definition.write()))),
-            },
-        }
+        changes.iter().for_each(|change| change.apply_to(&servers));
         let text = format!("{}{root}", if self.text.starts_with(BOM) { BOM } else { "" });
         if text.len() > MAX_BYTES {
             return Err(too_large());
@@ -87,6 +69,27 @@ impl Document {
             return Err(edited_meanwhile());
         }
         home::write(&self.path, text.as_bytes())
+    }
+}
+
+impl Change<'_> {
+    fn apply_to(&self, servers: &CstObject) {
+        match *self {
+            Self::Add { name, definition } => drop(servers.append(name, input(&definition.write()))),
+            Self::Remove { name } => properties_named(servers, name).for_each(CstObjectProp::remove),
+            Self::SwitchOff { name } => drop(servers.append(name, input(&serde_json::json!({ "enabled": false })))),
+            Self::Put { old_name, name, definition } => match properties_named(servers, old_name).last() {
+                Some(entry) => {
+                    update_entry(&entry.object_value_or_set(), &definition.write());
+                    if let Some(key) = entry.name().filter(|_| name != old_name) {
+                        let quoted = Value::from(name).to_string();
+                        key.as_string_lit().inspect(|key| key.set_raw_value(quoted.clone()));
+                        key.as_word_lit().inspect(|key| key.set_raw_value(quoted.clone()));
+                    }
+                }
+                None => Self::Add { name, definition }.apply_to(servers),
+            },
+        }
     }
 }
 

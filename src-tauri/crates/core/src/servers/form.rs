@@ -6,9 +6,10 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
-    definition::{DEFAULT_TIMEOUT_SECS, Definition, Settings, Transport},
+    definition::{DEFAULT_TIMEOUT_SECS, Definition},
     sealing,
     text::Text,
+    transport::{Settings, Transport},
 };
 use crate::{Problem, Result, sandbox::Access};
 
@@ -34,8 +35,7 @@ pub struct ServerForm {
     pub access: Option<Access>,
     /// For a new server: a folder in the project whose file it goes in, in place of the user's.
     pub folder: Option<String>,
-    /// The folder that it runs in. Only a bundle sets it.
-    #[serde(skip)]
+    /// For a local server: the folder that it runs in, and so may read and change. Empty for the usual one.
     pub cwd: Option<String>,
     /// The inputs of a parsed paste, each with what the person filled in.
     pub inputs: Option<Vec<Answer>>,
@@ -79,7 +79,7 @@ impl ServerForm {
         let declared = declared.map(|(_, value)| value.trim().to_owned()).filter(|value| !value.is_empty()).collect();
 
         let old_transport = old.map(|old| &old.transport);
-        let cwd = self.cwd.or_else(|| old_transport?.cwd().map(String::from));
+        let cwd = self.cwd.or_else(|| old_transport?.cwd().map(String::from)).filter(|cwd| !cwd.is_empty());
         let access = self.access.or(old_transport.map(Transport::access)).unwrap_or_default();
         let title = self.title.or_else(|| old?.title.clone()).map(|title| title.trim().to_owned());
         let definition = Definition {

@@ -24,11 +24,17 @@ use crate::{
 struct Row {
     id: ServerId,
     last_good: Option<Vec<u8>>,
+    /// Unlike `last_good`, it is kept while the entry is missing.
+    program: Option<String>,
     /// What the person last gave a verdict on, and whether it was a yes.
     verdict: Option<(String, bool)>,
 }
 
 impl Row {
+    fn new() -> Self {
+        Self { id: ServerId::generate(), last_good: None, program: None, verdict: None }
+    }
+
     fn server(&self, project: Option<&Project>, name: &str, definition: Definition) -> Arc<Server> {
         let fingerprint = definition.transport.fingerprint();
         let trust = match (project.map(|project| trust::subject_of(project, &definition)), &self.verdict) {
@@ -71,6 +77,11 @@ impl Kitbag {
         project.map_or_else(|| self.home.config_file(), Project::config_file)
     }
 
+    pub(super) fn read_config(&self, project: Option<&Project>) -> Result<Document> {
+        project.map_or(Ok(()), Project::check_file_is_its_own)?;
+        Document::read(&self.config_file(project))
+    }
+
     /// The servers as all the known files have them now.
     pub(crate) fn servers(&self) -> Arc<Snapshot> {
         self.servers.current().files.keys().for_each(|project| self.refresh(project.as_ref()));
@@ -97,13 +108,13 @@ impl Kitbag {
     pub(super) fn reload_file(&self, project: Option<&Project>) {
         let (path, current) = (self.config_file(project), self.servers.current());
         self.servers.watch.add(&path);
-        let (mut stamp, mut document) = (Stamp::of(&path), Document::read(&path));
+        let (mut stamp, mut document) = (Stamp::of(&path), self.read_config(project));
         // An editor empties the file, or moves it away, for an instant, which must not stop every server.
         if document.as_ref().is_ok_and(|file| file.body().is_empty())
             && current.file(project).is_some_and(|file| file.count() > 0)
         {
             std::thread::sleep(SETTLE);
-            (stamp, document) = (Stamp::of(&path), Document::read(&path));
+            (stamp, document) = (Stamp::of(&path), self.read_config(project));
         }
         project.filter(|_| path.exists()).inspect(|project| project.keep_out_of_git());
         let contents = document.as_ref().map_err(Clone::clone).and_then(|file| file.contents(project.is_some()));
@@ -130,10 +141,10 @@ impl Kitbag {
     }
 
     fn rows(&self, project: Option<&Project>) -> Result<HashMap<String, Row>> {
-        let sql = "SELECT name, id, last_good, judged, is_trusted FROM servers WHERE project = ?";
+        let sql = "SELECT name, id, last_good, program, judged, is_trusted FROM servers WHERE project = ?";
         self.database.rows(sql, [project::column(project)], |row| {
-            let (name, id, last_good, judged, is_trusted): (_, _, _, Option<_>, _) = row.try_into()?;
-            Ok((name, Row { id, last_good, verdict: judged.zip(is_trusted) }))
+            let (name, id, last_good, program, judged, is_trusted): (_, _, _, _, Option<_>, _) = row.try_into()?;
+            Ok((name, Row { id, last_good, program, verdict: judged.zip(is_trusted) }))
         })
     }
 
@@ -157,23 +168,30 @@ impl Kitbag {
     ) -> Result<Entries> {
         let mut rows = self.rows(project)?;
         let known: Vec<_> = entries.iter().map(|(name, _)| rows.remove(name)).collect();
-        let (mut identified, mut changes) = (Entries { switched_off, skipped, ..Entries::default() }, Vec::new());
+        let (mut identified, mut changed) = (Entries { switched_off, skipped, ..Entries::default() }, Vec::new());
+        let mut replaced = Vec::new();
         for ((name, definition), known) in entries.into_iter().zip(known) {
             let last_good = self.vault.cover.put_on(&definition.write().to_string());
-            let is_unchanged = known.as_ref().is_some_and(|row| row.last_good == last_good);
-            let row = known.or_else(|| self.renamed_from(&definition, &mut rows));
-            let row = row.unwrap_or_else(|| Row { id: ServerId::generate(), last_good: None, verdict: None });
-            identified.by_name.insert(name.clone(), row.server(project, &name, definition));
-            changes.extend((!is_unchanged).then_some((row.id, name, last_good)));
+            let is_unchanged = known.as_ref().is_some_and(|row| row.last_good == last_good && row.program.is_some());
+            let row = known.or_else(|| self.renamed_from(&definition, &mut rows)).unwrap_or_else(Row::new);
+            let server = row.server(project, &name, definition);
+            if !is_unchanged {
+                let program = server.definition.transport.program_digest();
+                replaced.extend(row.program.as_ref().filter(|old| **old != program).map(|_| row.id.clone()));
+                changed.push((name.clone(), Row { last_good, program: Some(program), ..row }));
+            }
+            identified.by_name.insert(name, server);
         }
-        changes.extend(
-            rows.into_iter().filter(|(_, row)| row.last_good.is_some()).map(|(name, row)| (row.id, name, None)),
-        );
+        let gone = rows.into_iter().filter(|(_, row)| row.last_good.is_some());
+        changed.extend(gone.map(|(name, row)| (name, Row { last_good: None, ..row })));
+        // First, so that neither a crash nor a call finds the new program with the old one's approvals.
+        self.withdraw_approvals_of(&replaced)?;
         self.database.transaction(|connection| {
-            let sql = "INSERT INTO servers (id, project, name, last_good) VALUES (?1, ?2, ?3, ?4)
-                       ON CONFLICT (id) DO UPDATE SET name = ?3, last_good = ?4";
-            for (id, name, last_good) in &changes {
-                connection.prepare_cached(sql)?.execute(params![id, project::column(project), name, last_good])?;
+            let sql = "INSERT INTO servers (id, project, name, last_good, program) VALUES (?1, ?2, ?3, ?4, ?5)
+                       ON CONFLICT (id) DO UPDATE SET name = ?3, last_good = ?4, program = ?5";
+            for (name, Row { id, last_good, program, .. }) in &changed {
+                let row = params![id, project::column(project), name, last_good, program];
+                connection.prepare_cached(sql)?.execute(row)?;
             }
             Ok(())
         })?;

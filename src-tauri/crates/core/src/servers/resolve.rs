@@ -14,8 +14,8 @@ use url::Url;
 
 use super::{
     Server,
-    definition::{Place, Transport},
     text::Text,
+    transport::{Place, Transport},
 };
 use crate::{
     Kind, Kitbag, Problem, Result,

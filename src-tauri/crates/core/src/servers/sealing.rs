@@ -3,8 +3,8 @@
 use std::{collections::HashSet, convert::Infallible};
 
 use super::{
-    definition::{Place, Transport},
     text::{Text, reference_to},
+    transport::{Place, Transport},
 };
 use crate::{
     Problem, Result,

@@ -2,15 +2,11 @@
 
 use std::collections::HashSet;
 
-use kitbag_paste::{Launch, TransportKind};
+use kitbag_paste::Launch;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{
-    Server, Skipped, Trust,
-    definition::{Settings, Transport},
-    text::{Text, with_flags},
-};
+use super::{Server, Skipped, Trust};
 use crate::{Kitbag, Problem, Result, ids::ServerId, project::Project, sandbox::Access, signin::SignInStatus};
 
 #[derive(Serialize, ToSchema)]
@@ -26,6 +22,9 @@ pub struct ServerView {
     pub timeout_secs: u32,
     pub shared: bool,
     pub access: Access,
+    /// The folder that it runs in, if its entry names one.
+    #[schema(required)]
+    pub cwd: Option<String>,
     pub scope: Scope,
     /// With the scope `project`: its folder.
     #[schema(required)]
@@ -71,37 +70,6 @@ pub enum ServerStatus {
 pub struct ConfigStatus {
     pub problem: Option<Problem>,
     pub skipped: Vec<Skipped>,
-}
-
-impl Transport {
-    pub(crate) fn masked(&self) -> Launch {
-        self.shown(Text::masked, Text::masked_whole)
-    }
-
-    /// With only the stored secrets masked, for a card about what someone else wrote.
-    pub(crate) fn in_full(&self) -> Launch {
-        self.shown(|text, _| text.with_references_masked(), Text::with_references_masked)
-    }
-
-    fn shown(&self, part: fn(&Text, Option<&str>) -> String, whole: fn(&Text) -> String) -> Launch {
-        let settings =
-            |settings: &Settings| settings.iter().map(|(name, value)| (name.clone(), whole(value))).collect();
-        match self {
-            Self::BuiltIn => Launch::default(),
-            Self::Stdio { command, args, env, .. } => Launch {
-                command: Some(command.clone()),
-                args: with_flags(args).map(|(flag, arg)| part(arg, flag)).collect(),
-                env: settings(env),
-                ..Launch::default()
-            },
-            Self::Http { url, headers } => Launch {
-                transport: TransportKind::Http,
-                url: Some(part(url, None)),
-                headers: settings(headers),
-                ..Launch::default()
-            },
-        }
-    }
 }
 
 impl Kitbag {
@@ -196,6 +164,7 @@ impl Kitbag {
             timeout_secs: definition.timeout_secs,
             shared: definition.shared,
             access: definition.transport.access(),
+            cwd: definition.transport.cwd().map(String::from),
             scope: server.scope(),
             project: server.project.as_ref().map(|project| project.as_str().to_owned()),
             source,

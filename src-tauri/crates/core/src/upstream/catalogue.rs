@@ -1,9 +1,6 @@
-//! What each server offers, stored so that listing it starts nothing.
+//! What a server offers: its tools, prompts and resources.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use kitbag_mcp::{
@@ -12,19 +9,10 @@ use kitbag_mcp::{
     headers::Mirrors,
     vocabulary::List,
 };
-use parking_lot::RwLock;
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{
-    Kitbag, Result,
-    database::Database,
-    events::Event,
-    ids::{BotId, ServerId},
-    secrets::Mask,
-    servers::Server,
-};
+use crate::secrets::Mask;
 
 pub struct Tool {
     pub name: String,
@@ -104,7 +92,7 @@ pub struct Catalogue {
 
 /// A catalogue as it is stored.
 #[derive(Serialize, Deserialize)]
-struct Contents {
+pub(super) struct Contents {
     greeting: Greeting,
     tools: Vec<Object>,
     prompts: Vec<Object>,
@@ -145,7 +133,7 @@ impl Catalogue {
         }
     }
 
-    fn to_json(&self) -> Json {
+    pub(super) fn to_json(&self) -> Json {
         let [tools, prompts, resources, templates] = List::ALL.map(|list| self.items(list));
         Json::of(&Contents { greeting: self.greeting.clone(), tools, prompts, resources, templates })
     }
@@ -155,110 +143,5 @@ impl From<Contents> for Catalogue {
     fn from(Contents { greeting, tools, prompts, resources, templates }: Contents) -> Self {
         let tools = tools.into_iter().filter_map(Tool::read).map(|tool| (tool.name.clone(), Arc::new(tool))).collect();
         Self { greeting, tools, prompts, resources, templates }
-    }
-}
-
-/// The catalogues of one definition of a server: the common one under `None`, and one for each bot whose own copy
-/// lists something else, as a server may offer more to a bot that can do more.
-#[derive(Default)]
-struct Shelf {
-    fingerprint: String,
-    by_holder: HashMap<Option<BotId>, Arc<Catalogue>>,
-}
-
-pub struct Catalogues(RwLock<HashMap<ServerId, Shelf>>);
-
-impl Catalogues {
-    pub fn load(database: &Database) -> Result<Self> {
-        let sql = "SELECT server_id, NULLIF(holder, ''), fingerprint, contents FROM catalogues";
-        let mut shelves: HashMap<ServerId, Shelf> = HashMap::new();
-        database.rows::<_, ()>(sql, [], |row| {
-            // One that cannot be read is fetched again.
-            if let Ok(contents) = serde_json::from_str::<Contents>(row.get_ref(3)?.as_str()?) {
-                let shelf = shelves.entry(row.get(0)?).or_default();
-                shelf.fingerprint = row.get(2)?;
-                shelf.by_holder.insert(row.get(1)?, Arc::new(contents.into()));
-            }
-            Ok(())
-        })?;
-        Ok(Self(RwLock::new(shelves)))
-    }
-
-    pub fn get(&self, server: &Server, bot: Option<&BotId>) -> Option<Arc<Catalogue>> {
-        if server.id.is_official() {
-            return Some(crate::official::catalogue());
-        }
-        let shelves = self.0.read();
-        let shelf = shelves.get(&server.id).filter(|shelf| shelf.fingerprint == server.fingerprint)?;
-        shelf.by_holder.get(&bot.cloned()).or_else(|| shelf.by_holder.get(&None)).cloned()
-    }
-
-    /// The common catalogue and those of the bots' own copies.
-    pub(super) fn all_of(&self, server: &Server) -> Vec<Arc<Catalogue>> {
-        let shelves = self.0.read();
-        let shelf = shelves.get(&server.id).filter(|shelf| shelf.fingerprint == server.fingerprint);
-        let mut held: Vec<_> = shelf.iter().flat_map(|shelf| &shelf.by_holder).collect();
-        held.sort_by_key(|(holder, _)| *holder);
-        held.into_iter().map(|(_, catalogue)| catalogue.clone()).collect()
-    }
-
-    pub fn forget(&self, server: &ServerId) {
-        self.0.write().remove(server);
-    }
-}
-
-impl Kitbag {
-    /// A catalogue as bots may see it.
-    pub(super) fn masked_catalogue(&self, fetched: Catalogue) -> Arc<Catalogue> {
-        let mut json = fetched.to_json();
-        let masked = self.vault.masks().results.json(&mut json).then(|| json.decode::<Contents>()).flatten();
-        Arc::new(masked.map_or(fetched, Catalogue::from))
-    }
-
-    /// Stores what a server lists, and asks about any tool that is not as it was pinned. A new common catalogue replaces
-    /// those of the bots' own copies too.
-    pub(super) fn store_catalogue(
-        &self,
-        server: &Arc<Server>,
-        holder: Option<&BotId>,
-        catalogue: &Arc<Catalogue>,
-    ) -> Result<()> {
-        let json = catalogue.to_json();
-        let is_current = self.servers.current().get(&server.id).is_ok_and(|now| now.fingerprint == server.fingerprint);
-        let replaced = if holder.is_none() {
-            self.catalogues.all_of(server)
-        } else {
-            Vec::from_iter(self.catalogues.get(server, holder))
-        };
-        if !is_current || !replaced.is_empty() && replaced.iter().all(|stored| stored.to_json() == json) {
-            return Ok(());
-        }
-        self.database.transaction(|connection| {
-            if holder.is_none() {
-                connection.execute("DELETE FROM catalogues WHERE server_id = ?", [&server.id])?;
-            }
-            let row = params![server.id, holder.map_or("", BotId::as_str), server.fingerprint, json.as_str()];
-            connection.execute("INSERT OR REPLACE INTO catalogues VALUES (?, ?, ?, ?)", row)?;
-            let mut shelves = self.catalogues.0.write();
-            let shelf = shelves.entry(server.id.clone()).or_default();
-            if holder.is_none() {
-                *shelf = Shelf { fingerprint: server.fingerprint.clone(), by_holder: HashMap::new() };
-            }
-            shelf.by_holder.insert(holder.cloned(), catalogue.clone());
-            Ok(())
-        })?;
-        self.apply_change(Event::ServersChanged);
-        self.ask_about_tools(server, holder.and_then(|holder| self.bots.get(holder).ok()).as_deref(), false);
-        Ok(())
-    }
-
-    /// The tools that a server is known to have, for `bot` or in general.
-    pub fn stored_tools(&self, id: &ServerId, bot: Option<&BotId>) -> Result<Vec<ToolView>> {
-        let (catalogue, masks) = (self.catalogues.get(self.servers().get(id)?, bot), self.vault.masks());
-        Ok(catalogue
-            .iter()
-            .flat_map(|catalogue| catalogue.tools.values())
-            .map(|tool| tool.view(&masks.records))
-            .collect())
     }
 }

@@ -20,7 +20,7 @@ use tokio::{
     time::{Instant, sleep, sleep_until, timeout},
 };
 
-use super::{Catalogue, Tool, copies::Key};
+use super::{Catalogue, Holder, Tool, copies::Key};
 use crate::{
     Kitbag, Result, bots::Bot, events::Event, gateway::Abilities, ids::BotId, project::Project, servers::Server,
 };
@@ -56,6 +56,12 @@ struct Listed {
 impl Listed {
     fn at_start(catalogue: Arc<Catalogue>) -> Self {
         Self { catalogue, taken_in: 0, is_known: true }
+    }
+}
+
+impl Key {
+    fn catalogue_holder(&self) -> Option<Holder> {
+        Some(Holder { bot: self.holder.clone()?, project: self.project.clone() })
     }
 }
 
@@ -95,7 +101,7 @@ impl Kitbag {
         let (connection, unprompted) =
             self.connect(server, project, key.abilities.toward_servers(), &output, || {}).await?;
         connection.watch().await;
-        let earlier = self.catalogues.get(server, key.holder.as_ref());
+        let earlier = self.catalogues.get(server, key.catalogue_holder().as_ref());
         let earlier =
             earlier.unwrap_or_else(|| Arc::new(Catalogue::of_tools(connection.greeting().clone(), Vec::new())));
         let (closed, listed) = (connection.closed(), watch::Sender::new(Listed::at_start(earlier.clone())));
@@ -134,7 +140,7 @@ impl Kitbag {
             if is_accepted {
                 kitbag.pin_all(&server, &key.abilities, &listed, &already_held)?;
             }
-            kitbag.store_catalogue(&server, key.holder.as_ref(), &listed)
+            kitbag.store_catalogue(&server, key.catalogue_holder().as_ref(), &listed)
         })
         .await
     }
@@ -229,9 +235,11 @@ impl Kitbag {
         }
         // A test of the server may have replaced this copy's catalogue, and its card with it.
         let copy = copy.clone();
-        self.blocking(move |kitbag| kitbag.store_catalogue(&copy.server, copy.holder(), &catalogue))
-            .await
-            .map(|()| false)
+        self.blocking(move |kitbag| {
+            kitbag.store_catalogue(&copy.server, copy.key.catalogue_holder().as_ref(), &catalogue)
+        })
+        .await
+        .map(|()| false)
     }
 
     fn relist_soon(self: &Arc<Self>, copy: &Arc<RunningCopy>, lists: &[List]) {
@@ -262,7 +270,7 @@ impl Kitbag {
         self.blocking(move |kitbag| {
             let fetched = fetched.ok().and_then(Result::ok).map(|fetched| kitbag.masked_catalogue(fetched));
             let (is_known, catalogue) = (fetched.is_some(), fetched.unwrap_or(earlier));
-            let _ = kitbag.store_catalogue(&copy.server, copy.holder(), &catalogue);
+            let _ = kitbag.store_catalogue(&copy.server, copy.key.catalogue_holder().as_ref(), &catalogue);
             copy.listed.send_modify(|listed| match announced {
                 0 => listed.catalogue = catalogue,
                 taken_in => *listed = Listed { catalogue, taken_in, is_known },

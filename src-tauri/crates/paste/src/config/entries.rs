@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Node;
+use super::{Node, options};
 use crate::{
     Launch, address,
     mention::{Mention, Prompt, Prompts, Source},
@@ -51,7 +51,10 @@ impl Found {
         let name = key.or_else(|| node.text_at(&["name", "server_label", "id"]));
         let launch = local(node, expected).or_else(|| remote(node, expected));
         let is_server = launch.is_some();
-        self.mentions.extend(launch.map(|launch| Mention::new(name, launch, Source::Settings)));
+        if let Some(launch) = launch {
+            let mention = Mention::new(name, launch, Source::Settings);
+            self.mentions.push(Mention { options: options::of(node, mention.launch.command.is_some()), ..mention });
+        }
 
         for (key, child) in node.members() {
             let lower = key.to_ascii_lowercase();

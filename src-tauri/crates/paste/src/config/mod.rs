@@ -5,6 +5,7 @@
 
 pub(crate) mod entries;
 pub(crate) mod json;
+mod options;
 pub(crate) mod toml;
 pub(crate) mod yaml;
 

@@ -61,6 +61,10 @@ impl Input {
     }
 }
 
+pub(crate) fn holds_placeholder(text: &str) -> bool {
+    !placeholder::find(text, "").is_empty()
+}
+
 /// The option whose value the argument at `index` is.
 pub(crate) fn flag_before(args: &[String], index: usize) -> Option<&str> {
     let flag = args.get(index.checked_sub(1)?)?;

@@ -193,6 +193,12 @@ impl Form {
     }
 
     pub(crate) fn into_draft(self, name: String, title: String) -> Draft {
-        Draft { name, title, launch: self.launch, inputs: self.inputs.into_values().collect() }
+        Draft {
+            name,
+            title,
+            launch: self.launch,
+            options: Default::default(),
+            inputs: self.inputs.into_values().collect(),
+        }
     }
 }
