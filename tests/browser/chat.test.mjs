@@ -130,6 +130,23 @@ test('Markdown that is nested without end keeps its words, and is drawn only so 
   }
 });
 
+test('a long chat opens on its end, and shows its start on request without losing the place', async (t) => {
+  const questions = Array.from({ length: 15 }, (_, index) => `Question ${index}.`);
+  const { page, log, kitbag, bot } = await openChat(t, open, Array(15).fill('Yes.'));
+  const { id } = await kitbag.post(`/api/bots/${bot.id}/conversations`);
+  for (const text of questions) await kitbag.post(`/api/bots/${bot.id}/messages`, { text, conversation_id: id });
+  await visit(page, 'Bots', 'Helper');
+  const shown = async () => (await log.innerText()).match(/Question \d+\./g);
+  await see(log, 'Question 14.');
+  assert.deepEqual(await shown(), questions.slice(5));
+
+  await button(page, 'Show earlier messages').click();
+  await gone(button(page, 'Show earlier messages'));
+  assert.deepEqual(await shown(), questions);
+  const { y } = await log.getByText('Question 5.').boundingBox();
+  assert.ok(y > 0 && y < page.viewportSize().height, `the place moved to ${y}`);
+});
+
 test('a reply streams, outlives a reload and can be stopped, and chats are kept', async (t) => {
   const { page, log, model, kitbag, bot } = await openChat(t, open, [
     { text: 'Once upon a time', hang: true },

@@ -13,7 +13,7 @@ import { useConnect } from "../connect/useConnect";
 import { SignInPrompt } from "../signin/SignInPrompt";
 import { useServers } from "../undo/deletions";
 import { Setback } from "./Setback";
-import { TurnView } from "./TurnView";
+import { Turns } from "./Turns";
 import { useFollowing } from "./useFollowing";
 
 const OPENERS = ["What can you do?", "Add the Playwright server so you can drive a browser"];
@@ -46,10 +46,7 @@ export function Transcript({ bot, conversationId, turns, onSend, onCardAnswered,
     <div {...scrolling} className="transcript" role="region" aria-label="Conversation" tabIndex={0}>
       <div className="transcript-content">
         {turns?.length === 0 && !children && <Welcome onSend={onSend} />}
-        <div className="turns" role="log" aria-label="Messages" aria-busy={isWorking}>
-          {conversationId !== null &&
-            turns?.map((turn) => <TurnView key={turn.position} turn={turn} conversationId={conversationId} />)}
-        </div>
+        {turns && <Turns conversationId={conversationId} turns={turns} isWorking={isWorking} />}
         {isWorking && (
           <p className="row muted small">
             <LoaderCircle className="spin" />
