@@ -2,7 +2,7 @@ import "./connect.css";
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ClipboardPaste } from "lucide-react";
-import { Activity as KeptAlive, type ReactNode, useId, useState } from "react";
+import { Activity as KeptAlive, type ClipboardEvent, type ReactNode, useId, useState } from "react";
 import { answer, api, problemOf } from "../../api/client";
 import { tilesQuery } from "../../api/queries";
 import type { Draft } from "../../api/types";
@@ -24,6 +24,9 @@ const Connected = deferred(async () => (await import("./Connected")).Connected);
 const Preview = deferred(async () => (await import("./Preview")).Preview);
 
 const TYPING_PAUSE_MS = 120;
+/** A text box takes a second to lay out a megabyte, so of a longer text than this it shows only the start. */
+const LONGEST_EDITABLE = 100_000;
+const START_SHOWN = 2000;
 
 /** The way from pasted text to an ability that bots can use. */
 export function AddAbility({ unfinished }: { unfinished: UnfinishedServer }): ReactNode {
@@ -40,6 +43,7 @@ export function AddAbility({ unfinished }: { unfinished: UnfinishedServer }): Re
   const hasOwn = servers.data?.some(({ scope }) => scope !== "official") ?? false;
 
   const isBlank = text.trim() === "";
+  const isLong = text.length > LONGEST_EDITABLE;
   const isIdle = isBlank && !fetched;
   const settled = useSettled(text, TYPING_PAUSE_MS);
   const parsed = useQuery({
@@ -70,6 +74,18 @@ export function AddAbility({ unfinished }: { unfinished: UnfinishedServer }): Re
     setText(next);
   }
 
+  function paste(event: ClipboardEvent<HTMLTextAreaElement>): void {
+    const { currentTarget: box, clipboardData } = event;
+    const pasted = clipboardData.getData("text/plain");
+    if (attempt.state === "working") return;
+    if (isLong || pasted.length > LONGEST_EDITABLE) {
+      event.preventDefault();
+      edit(isLong ? pasted : text.slice(0, box.selectionStart) + pasted + text.slice(box.selectionEnd));
+    }
+    // The start of a paste says more about it than its closing brackets.
+    requestAnimationFrame(() => box.scrollTo(0, 0));
+  }
+
   if (attempt.state === "connected") {
     return (
       <Connected
@@ -90,15 +106,15 @@ export function AddAbility({ unfinished }: { unfinished: UnfinishedServer }): Re
           placeholder="Paste a link, a command or a whole README"
           spellCheck={false}
           autoFocus={returning}
-          readOnly={attempt.state === "working"}
-          value={text}
+          readOnly={attempt.state === "working" || isLong}
+          value={isLong ? `${text.slice(0, START_SHOWN)}…` : text}
           onChange={(event) => edit(event.target.value)}
-          // The start of a paste says more about it than its closing brackets.
-          onPaste={({ currentTarget }) => requestAnimationFrame(() => currentTarget.scrollTo(0, 0))}
+          onPaste={paste}
         />
         <div className="row paste-hint">
           <ClipboardPaste />
           <p id={hintId} className="grow">
+            {isLong && "Only the start of this long text is shown. "}
             Nothing runs until you click Connect.
           </p>
           {isBlank && <BundleButton variant="quiet">Open a bundle (.mcpb)…</BundleButton>}
