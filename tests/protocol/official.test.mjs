@@ -102,19 +102,23 @@ for (const version of [LEGACY, MODERN]) {
   });
 }
 
-test("server-filesystem follows a bot's roots, which it asks for outside any call", async (t) => {
+test("server-filesystem asks for a bot's roots outside any call, and follows them only if it has no folder", async (t) => {
   const [given, first, second] = ['given', 'first', 'second'].map((name) => join(kitbag.userHome, name));
   for (const folder of [given, first, second]) mkdirSync(folder);
-  const args = [join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js'), given];
-  const files = await kitbag.connectServer('files', { transport: 'stdio', command: process.execPath, args });
+  const script = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
+  const add = (name, ...args) => kitbag.connectServer(name, { command: process.execPath, args: [script, ...args] });
+  const [files, own] = [await add('files'), await add('own', given)];
 
   let root = first;
   const handlers = { 'roots/list': () => ({ roots: [{ uri: pathToFileURL(root).href }] }) };
   const capabilities = { roots: { listChanged: true } };
-  const client = await connect(t, await addBot([files]), { transport: 'stdio', handlers, capabilities });
-  const isInUse = async () => (await callForText(client, 'mcp__files__list_allowed_directories')).endsWith(root);
-  await until('the first root to be in use', isInUse);
+  const client = await connect(t, await addBot([files, own]), { transport: 'stdio', handlers, capabilities });
+  const uses = async (name, folder) =>
+    (await callForText(client, `mcp__${name}__list_allowed_directories`)).endsWith(folder);
+  assert.ok(await uses('own', given));
+  await until('the first root to be in use', () => uses('files', root));
   root = second;
   await client.sendRootsListChanged();
-  await until('the second root to be in use', isInUse);
+  await until('the second root to be in use', () => uses('files', root));
+  assert.ok(await uses('own', given));
 });

@@ -11,7 +11,7 @@ import { ROOT, TOOLS } from '../support/paths.mjs';
 import { npxServer } from '../support/real-servers.mjs';
 import { scratchFolder } from '../support/scratch.mjs';
 import { startMirror } from './mirror.mjs';
-import { NPX_NOTES, packageRoute, prepareComputer, publishOnNpm, publishWheel, UVX_NOTES } from './setup.mjs';
+import { addWheel, NPX_NOTES, packageRoute, prepareComputer, publishOnNpm, publishWheel, UVX_NOTES } from './setup.mjs';
 
 const UNASKED = { approval_mode: 'never_ask' };
 
@@ -147,6 +147,29 @@ test('a package that needs a newer Python than the usual one asks uv for it', as
   const { code, stderr_tail } = await kitbag.testServer(await kitbag.addServer('notes', UVX_NOTES));
   assert.equal(code, 'runtime_missing');
   assert.match(stderr_tail, /No download found.*>=3\.99/);
+});
+
+test('a server from before the second Python SDK is offered the first, and then works', async (t) => {
+  const computer = await prepareComputer(t);
+  const { kitbag, pypi } = computer;
+  addWheel(pypi, 'mcp', '1.0.0', { '__init__.py': '', 'legacy.py': '' });
+  addWheel(pypi, 'mcp', '2.999.0', { '__init__.py': '' });
+  publishWheel(computer, '1.0.0', 'Requires-Dist: mcp>=1\n', (code) => `import mcp.legacy\n${code}`);
+  await kitbag.start();
+  const server = await kitbag.addServer('notes', UVX_NOTES);
+  const { error, repair } = await kitbag.testServer(server);
+  assert.match(error, /older version of the MCP library/);
+  assert.deepEqual(repair, { kind: 'use_command', command: 'uvx', args: ['--with', 'mcp<2', 'example-notes'] });
+  await kitbag.put(`/api/mcp/servers/${server.id}`, { args: repair.args });
+  assert.equal((await kitbag.testServer(server)).ok, true);
+});
+
+test('a tool that Python words from a set is the same at every start', async (t) => {
+  const fromSet = (code) => code.replace('"title":', '"description": ",".join(set("abcdefghijklmnop")), "title":');
+  const publish = (computer, version) => publishWheel(computer, version, '', fromSet);
+  const { kitbag, note } = await start(t, { definition: UVX_NOTES, publish });
+  assert.equal(await note('a'), '1.0.0:a');
+  assert.deepEqual(await kitbag.get('/api/approvals'), []);
 });
 
 test('a command that Kitbag does not understand in full runs as it was written', async (t) => {

@@ -98,15 +98,26 @@ export function publishOnNpm({ kitbag, npm }, version, fields) {
   npm.publish(folder);
 }
 
-export function publishWheel({ pypi }, version, metadata = '') {
-  const info = `example_notes-${version}.dist-info`;
-  const files = {
-    'example_notes/__init__.py': pythonServer(version),
-    [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: example-notes\nVersion: ${version}\n${metadata}`,
-    [`${info}/WHEEL`]: 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n',
-    [`${info}/entry_points.txt`]: '[console_scripts]\nexample-notes = example_notes:main\n',
-  };
-  files[`${info}/RECORD`] = [...Object.keys(files), `${info}/RECORD`].map((path) => `${path},,\n`).join('');
-  const entries = Object.entries(files).map(([path, text]) => [path, strToU8(text)]);
-  pypi.wheels[`example_notes-${version}-py3-none-any.whl`] = zipSync(Object.fromEntries(entries));
+/** `prepare` changes its code. */
+export function publishWheel({ pypi }, version, metadata = '', prepare = (code) => code) {
+  const entry = { 'entry_points.txt': '[console_scripts]\nexample-notes = example_notes:main\n' };
+  addWheel(pypi, 'example_notes', version, { '__init__.py': prepare(pythonServer(version)) }, metadata, entry);
+}
+
+/** `code` and `about` are the files in the package's folder and in its `.dist-info`. */
+export function addWheel(pypi, name, version, code, metadata = '', about = {}) {
+  const info = `${name}-${version}.dist-info`;
+  const within = (folder, files) => Object.entries(files).map(([path, text]) => [`${folder}/${path}`, strToU8(text)]);
+  const files = [
+    ...within(name, code),
+    ...within(info, {
+      METADATA: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n${metadata}`,
+      WHEEL: 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n',
+      ...about,
+    }),
+  ];
+  const RECORD = [...files.map(([path]) => path), `${info}/RECORD`].map((path) => `${path},,\n`).join('');
+  pypi.wheels[`${name}-${version}-py3-none-any.whl`] = zipSync(
+    Object.fromEntries([...files, ...within(info, { RECORD })]),
+  );
 }

@@ -24,6 +24,7 @@ use crate::{
     home::Home,
     ids::ServerId,
     runtimes::{allow_running, path_of, put_first_on_path},
+    sandbox::Logins,
     servers::Server,
 };
 
@@ -64,6 +65,14 @@ fn request_of(server: &Server, launch: &Launch) -> Option<(Request, Vec<String>)
     let is_persons_own = request.runtime == Runtime::Node && own_folder.is_some_and(is_of_project)
         || request.version.is_none() && programs::find(&request.name, &path_of(launch)).is_some();
     (!is_persons_own).then(|| (request, own_args.to_vec()))
+}
+
+/// What every local server gets, unless its own settings say otherwise.
+fn usual_variables() -> Vec<(String, String)> {
+    let mut variables = Logins::Withheld.filter(&kitbag_net::desktop_proxy());
+    // Python orders a set anew at each start, so a tool that is worded from one would seem to have changed each time.
+    variables.push(("PYTHONHASHSEED".to_owned(), "0".to_owned()));
+    variables
 }
 
 /// Does `work` on the disk, off the thread of the calls.
@@ -120,9 +129,12 @@ impl Kitbag {
     ) -> Result<()> {
         let (server, mut confined) = (server.clone(), launch.clone());
         let project = server.project.as_ref().map(|own| own.folder().to_owned()).or(project);
-        let confining =
-            move |kitbag: &Arc<Self>| kitbag.confine(&server, &mut confined, project.as_deref()).map(|()| confined);
-        *launch = self.blocking(confining).await?;
+        let confining = self.blocking(move |kitbag| {
+            kitbag.confine(&server, &mut confined, project.as_deref())?;
+            confined.env.splice(..0, usual_variables());
+            Ok::<_, Problem>(confined)
+        });
+        *launch = confining.await?;
         Ok(())
     }
 

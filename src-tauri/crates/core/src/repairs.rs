@@ -2,7 +2,7 @@
 
 mod browser;
 
-pub(crate) use browser::missing_browser;
+pub(crate) use browser::{absent_browser, missing_browser};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

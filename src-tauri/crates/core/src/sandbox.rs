@@ -1,7 +1,9 @@
 //! What a local server may reach. One [`Plan`] is behind both the sandbox that it starts in and what a screen says.
 
+mod absent;
 mod access;
 mod blocked;
+mod logins;
 mod named;
 mod plan;
 mod reach;
@@ -11,6 +13,7 @@ use std::{
     collections::HashMap,
     fs,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 pub use access::Access;
@@ -19,22 +22,30 @@ use kitbag_os::{
     process::Launch,
     sandbox::{self, Policy, real_path},
 };
+pub(crate) use logins::Logins;
 use parking_lot::Mutex;
-use plan::{Plan, user_home};
+use plan::{Grant, Plan, user_home};
 pub use reach::{Reach, ReachForm};
+use regex::Regex;
 
 use crate::{
     Kitbag, Problem, Result,
     home::Home,
     ids::{self, ServerId},
+    secrets::credentials::pattern,
     servers::Server,
 };
 
 const DISPLAY_VARIABLES: &[&str] = &["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE"];
 const BUS_VARIABLE: &str = "DBUS_SESSION_BUS_ADDRESS";
 
-/// The policy that each server last started under, by which its failure is judged.
-pub(crate) struct Sandboxes(Mutex<HashMap<ServerId, Policy>>);
+pub(crate) struct Sandboxes(Mutex<HashMap<ServerId, LastStart>>);
+
+/// What a server's failure is judged by.
+struct LastStart {
+    policy: Policy,
+    absent: Vec<Grant>,
+}
 
 impl Sandboxes {
     pub fn open(home: &Home) -> Self {
@@ -49,13 +60,17 @@ struct OwnFolders {
     /// Stands in for the person's home folder, so that caches and settings need no grant.
     home: PathBuf,
     temp: PathBuf,
+    /// Holds what it gets to read of the person's settings for npm, uv and pip.
+    settings: PathBuf,
 }
 
 impl OwnFolders {
     fn of(id: &ServerId, home: &Home) -> Self {
         let folder = real_path(home.folder());
+        let data = folder.join("data").join(id.as_str());
         Self {
-            home: folder.join("data").join(id.as_str()).join("home"),
+            home: data.join("home"),
+            settings: data.join("settings"),
             // Short, because programs put sockets here, and a socket's whole path must fit in about 100 bytes.
             temp: folder.join("tmp").join(&ids::digest(id.as_str())[..8]),
         }
@@ -101,12 +116,24 @@ fn pass_on(launch: &mut Launch, names: &[&str]) {
     set_defaults(launch, values.filter(|(_, value)| !value.is_empty()));
 }
 
+pub(crate) fn is_confined(server: &Server) -> bool {
+    !server.definition.transport.access().full && sandbox::is_available()
+}
+
+/// Whether the server was given folders that it would drop for a bot's roots, which the person never chose for it.
+pub(crate) fn must_not_see_roots(server: &Server) -> bool {
+    static FILESYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern("(server|mcp)[-/]filesystem|filesystem-mcp"));
+    let launch = server.definition.transport.masked();
+    let own_args = launch.command.iter().chain(&launch.args).skip_while(|word| !FILESYSTEM.is_match(word));
+    own_args.skip(1).any(|arg| !arg.starts_with('-'))
+}
+
 impl Kitbag {
     /// Puts a server's `launch` in its sandbox, unless it has full access or this system has none.
     pub(crate) fn confine(&self, server: &Server, launch: &mut Launch, project: Option<&Path>) -> Result<()> {
         let transport = &server.definition.transport;
         let (access, is_browser) = (transport.access(), reach::is_visible_browser(&transport.masked()));
-        if access.full || !sandbox::is_available() {
+        if !is_confined(server) {
             if access.full || is_browser {
                 pass_on(launch, &[DISPLAY_VARIABLES, &[BUS_VARIABLE]].concat());
             }
@@ -130,20 +157,23 @@ impl Kitbag {
         if !plan.uses_its_folder {
             launch.cwd = Some(own.home.clone());
         }
+        Logins::Withheld.apply(launch, &mut policy, &plan.granted(), &own.settings)?;
         own.move_in(launch, policy)?;
-        self.sandboxes.0.lock().extend(launch.sandbox.clone().map(|policy| (server.id.clone(), policy)));
+        let start = launch.sandbox.clone().map(|policy| LastStart { policy, absent: plan.absent });
+        self.sandboxes.0.lock().extend(start.map(|start| (server.id.clone(), start)));
         Ok(())
     }
 
     /// Puts the installation of a server's package in a sandbox: with the network, and none of the person's folders.
-    pub(crate) fn confine_install(&self, server: &Server, launch: &mut Launch) -> Result<()> {
-        if server.definition.transport.access().full || !sandbox::is_available() {
+    pub(crate) fn confine_install(&self, server: &Server, launch: &mut Launch, logins: Logins) -> Result<()> {
+        if !is_confined(server) {
             return Ok(());
         }
-        let needs = runtimes::of(launch).with_package_settings().with_caches_made();
-        let mut policy = Plan::empty(&self.home).policy(needs);
+        let (plan, own) = (Plan::empty(&self.home), OwnFolders::of(&server.id, &self.home));
+        let mut policy = plan.policy(runtimes::of(launch).with_package_settings().with_caches_made());
         policy.write.extend(launch.cwd.clone());
-        OwnFolders::of(&server.id, &self.home).move_in(launch, policy)
+        logins.apply(launch, &mut policy, &plan.granted(), &own.settings)?;
+        own.move_in(launch, policy)
     }
 
     /// Deletes what a removed server kept for itself.

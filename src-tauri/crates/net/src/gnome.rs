@@ -8,9 +8,29 @@ use crate::proxy::escape;
 
 const SCHEMA: &str = "org.gnome.system.proxy";
 const PROXY_VARIABLES: [&str; 6] = ["ALL_PROXY", "all_proxy", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"];
+const LOOPBACK: &str = "localhost,127.0.0.1,::1";
+
+/// An address is empty where none is set.
+pub(crate) struct DesktopProxy {
+    http: String,
+    https: String,
+    ignored: String,
+}
+
+impl DesktopProxy {
+    pub fn matcher(&self) -> Matcher {
+        Matcher::builder().http(&self.http).https(&self.https).no(&self.ignored).build_lossy()
+    }
+
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let values = [("HTTP_PROXY", &self.http), ("HTTPS_PROXY", &self.https), ("NO_PROXY", &self.ignored)];
+        let set = values.into_iter().filter(|(_, value)| !value.is_empty());
+        set.map(|(name, value)| (name.to_owned(), value.clone())).collect()
+    }
+}
 
 /// `None` unless a Linux desktop has a proxy set, and the environment has none.
-pub(crate) fn matcher() -> Option<Matcher> {
+pub(crate) fn read() -> Option<DesktopProxy> {
     let is_set = |name: &str| env::var_os(name).is_some_and(|value| !value.is_empty());
     if !cfg!(target_os = "linux") || !is_set("XDG_CURRENT_DESKTOP") || PROXY_VARIABLES.into_iter().any(is_set) {
         return None;
@@ -20,7 +40,7 @@ pub(crate) fn matcher() -> Option<Matcher> {
 }
 
 /// Reads lines such as `org.gnome.system.proxy.http host 'proxy.example'`.
-fn parse(listing: &str) -> Option<Matcher> {
+fn parse(listing: &str) -> Option<DesktopProxy> {
     let values: HashMap<_, _> = listing
         .lines()
         .filter_map(|line| {
@@ -45,15 +65,14 @@ fn parse(listing: &str) -> Option<Matcher> {
         ("", _) | (_, "0") => None,
         (host, port) => Some(format!("{scheme}://{login}{host}:{port}")),
     };
-    let http = address(".http", "http", &login);
-    let https = address(".https", "http", &login).or_else(|| http.clone());
-    let ignored: Vec<_> = get("", "ignore-hosts").split('\'').skip(1).step_by(2).collect();
-    let builder = Matcher::builder()
-        .all(address(".socks", "socks5h", "").unwrap_or_default())
-        .http(http.unwrap_or_default())
-        .https(https.unwrap_or_default())
-        .no(ignored.join(",").replace("*.", "."));
-    Some(builder.build_lossy())
+    let (http, socks) = (address(".http", "http", &login), address(".socks", "socks5h", ""));
+    let https = address(".https", "http", &login).or_else(|| http.clone()).or_else(|| socks.clone());
+    let ignored: Vec<_> = get("", "ignore-hosts").split('\'').skip(1).step_by(2).chain([LOOPBACK]).collect();
+    Some(DesktopProxy {
+        http: http.or(socks).unwrap_or_default(),
+        https: https.unwrap_or_default(),
+        ignored: ignored.join(",").replace("*.", "."),
+    })
 }
 
 fn unquote(value: &str) -> &str {
@@ -78,7 +97,7 @@ org.gnome.system.proxy.https port 0
 ";
 
     fn proxy_for(url: &str) -> Option<String> {
-        choose(&parse(MANUAL)?, &url.parse().unwrap()).map(String::from)
+        choose(&parse(MANUAL)?.matcher(), &url.parse().unwrap()).map(String::from)
     }
 
     #[test]

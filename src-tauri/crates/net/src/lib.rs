@@ -15,6 +15,7 @@ use reqwest::{
 use url::{Host, Url};
 
 pub use fault::{Fault, classify};
+pub use proxy::desktop_proxy;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REDIRECTS: usize = 5;

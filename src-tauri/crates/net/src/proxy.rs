@@ -8,17 +8,21 @@ use std::{
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
-use crate::{gnome, is_loopback};
+use crate::{
+    gnome::{self, DesktopProxy},
+    is_loopback,
+};
 
 /// Kitbag runs for days, while a laptop moves between networks.
 const REREAD_AFTER: Duration = Duration::from_secs(30);
 
 struct Settings {
     matcher: Matcher,
+    desktop: Option<DesktopProxy>,
     read_at: Instant,
 }
 
@@ -26,23 +30,31 @@ static SETTINGS: LazyLock<Mutex<Settings>> = LazyLock::new(|| Mutex::new(Setting
 
 impl Settings {
     fn read() -> Self {
-        Self { matcher: gnome::matcher().unwrap_or_else(Matcher::from_system), read_at: Instant::now() }
+        let desktop = gnome::read();
+        let matcher = desktop.as_ref().map_or_else(Matcher::from_system, DesktopProxy::matcher);
+        Self { matcher, desktop, read_at: Instant::now() }
+    }
+
+    fn current() -> MutexGuard<'static, Self> {
+        let mut settings = SETTINGS.lock();
+        if settings.read_at.elapsed() > REREAD_AFTER {
+            settings.read_at = Instant::now();
+            thread::spawn(|| {
+                let fresh = Self::read();
+                *SETTINGS.lock() = fresh;
+            });
+        }
+        settings
     }
 }
 
 pub(crate) fn for_url(url: &Url) -> Option<Url> {
-    if is_loopback(url) {
-        return None;
-    }
-    let mut settings = SETTINGS.lock();
-    if settings.read_at.elapsed() > REREAD_AFTER {
-        settings.read_at = Instant::now();
-        thread::spawn(|| {
-            let fresh = Settings::read();
-            *SETTINGS.lock() = fresh;
-        });
-    }
-    choose(&settings.matcher, url)
+    if is_loopback(url) { None } else { choose(&Settings::current().matcher, url) }
+}
+
+/// The variables that tell another program of a proxy that is set only in GNOME's settings. They may hold its login.
+pub fn desktop_proxy() -> Vec<(String, String)> {
+    Settings::current().desktop.as_ref().map(DesktopProxy::variables).unwrap_or_default()
 }
 
 /// reqwest wants a custom proxy's login inside its URL, where the matcher has taken it out.

@@ -13,17 +13,27 @@ use crate::{Contents, Request, request, words};
 /// Installs into `folder`: the `exact` version if there is one, and otherwise what the command asks for.
 pub fn install_args(request: &Request, exact: Option<&str>, folder: &Path) -> Vec<String> {
     let version = exact.or(request.version.as_deref()).map(|version| format!("@{version}")).unwrap_or_default();
-    let (prefix, package) = (format!("--prefix={}", folder.display()), format!("{}{version}", request.name));
-    words([
-        "install",
-        &prefix,
-        "--global=false",
-        "--save-exact",
-        "--no-audit",
-        "--no-fund",
-        "--no-update-notifier",
-        &package,
-    ])
+    [words(["install", "--save-exact", &format!("{}{version}", request.name)]), options(folder)].concat()
+}
+
+/// As [`install_args`], with none of a package's code run. A package from Git would be built, scripts or no scripts.
+pub fn download_args(request: &Request, exact: Option<&str>, folder: &Path) -> Vec<String> {
+    [install_args(request, exact, folder), words(["--ignore-scripts", "--allow-git=none", "--package-lock"])].concat()
+}
+
+/// Whether a download failed only because it may not use Git.
+pub fn needed_git(printed: &str) -> bool {
+    printed.contains("code EALLOWGIT")
+}
+
+/// Installs what was downloaded, from npm's cache. `npm rebuild` would stop at an optional package that does not build.
+pub fn finish_args(folder: &Path) -> Vec<String> {
+    [words(["ci", "--prefer-offline", "--prefer-online=false", "--package-lock"]), options(folder)].concat()
+}
+
+fn options(folder: &Path) -> Vec<String> {
+    let prefix = format!("--prefix={}", folder.display());
+    words([&prefix, "--global=false", "--no-audit", "--no-fund", "--no-update-notifier"])
 }
 
 pub fn read_contents(request: &Request, folder: &Path) -> io::Result<Contents> {

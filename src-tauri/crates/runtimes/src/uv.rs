@@ -64,6 +64,16 @@ pub fn install_args(request: &Request, exact: Option<&str>, python: &Path) -> Ve
     args
 }
 
+/// The same command, with none of a package's code run.
+pub fn without_builds(args: &[String]) -> Vec<String> {
+    [args, &words(["--no-build"])].concat()
+}
+
+/// Whether a command [`without_builds`] failed for want of one.
+pub fn needed_build(printed: &str) -> bool {
+    printed.contains("--no-build")
+}
+
 pub fn read_contents(request: &Request, folder: &Path) -> io::Result<Contents> {
     let environment = Path::new("tools").join(&request.name);
     // `lib/python3.13/site-packages/NAME-VERSION.dist-info`, or `Lib/site-packages/…` on Windows.

@@ -123,7 +123,7 @@ impl Kitbag {
             params.set("arguments", arguments);
         }
         let outcome = self.forward(caller, bot, server, "tools/call", params, Some(tool)).await?;
-        Ok(outcome.map(|result| self.with_sandbox_note(server, result)))
+        Ok(outcome.map(|result| self.with_sandbox_note(server, arguments, result)))
     }
 
     /// Fetches the catalogues that the offer lacks, and waits only for the one that `name` may be in.

@@ -110,8 +110,10 @@ impl Kitbag {
             let _ = self.mask_for(bot, &mut query.params).await;
         }
         let reachable = caller.filter(|caller| caller.can_be_asked());
-        let can_answer =
-            |query: &Query| reachable.is_some_and(|caller| caller.abilities.can_answer(&query.method, &query.params));
+        let can_answer = |query: &Query| {
+            reachable.is_some_and(|caller| caller.abilities.can_answer(&query.method, &query.params))
+                && !(query.method == "roots/list" && crate::sandbox::must_not_see_roots(server))
+        };
         let (for_bot, for_kitbag): (Vec<_>, Vec<_>) = queries.into_iter().partition(can_answer);
         let own = join_all(for_kitbag.into_iter().map(async |Query { key, method, params }| match method.as_str() {
             ELICITATION => (key, self.ask_person(caller, bot, server, &params).await),

@@ -14,6 +14,7 @@ use super::on_shelf;
 use crate::{
     Kind, Kitbag, Problem, Result,
     runtimes::{Found, allow_running, path_of, run_to_end},
+    sandbox::{Logins, is_confined},
     servers::Server,
 };
 
@@ -49,7 +50,7 @@ impl<'a> Installer<'a> {
         let folder = on_shelf(&self.shelf, Shelf::new_folder).await?;
         let python = match self.request.runtime {
             Runtime::Node => {
-                self.run_confined(npm::install_args(&self.request, exact, folder.path()), folder.path(), None).await?;
+                self.install_with_npm(exact, folder.path()).await?;
                 None
             }
             Runtime::Uv => Some(self.install_with_uv(exact, folder.path()).await?),
@@ -65,6 +66,30 @@ impl<'a> Installer<'a> {
         .await
     }
 
+    /// What a step that may run a package's code gets. With no sandbox, there is no keeping them from it.
+    fn logins_for_packages(&self) -> Logins {
+        if is_confined(self.server) { Logins::Withheld } else { Logins::Given }
+    }
+
+    async fn has_logins_to_withhold(&self) -> bool {
+        let runtime = self.request.runtime;
+        is_confined(self.server) && crate::blocking(move || Logins::exist(runtime, &settings_of(runtime))).await
+    }
+
+    /// With a login, one step downloads and another runs the install scripts.
+    async fn install_with_npm(&self, exact: Option<&str>, folder: &Path) -> Result<()> {
+        let mut args = npm::install_args(&self.request, exact, folder);
+        if self.has_logins_to_withhold().await {
+            let downloading = npm::download_args(&self.request, exact, folder);
+            match self.run_confined(downloading, folder, None, Logins::Given).await {
+                Ok(_) => args = npm::finish_args(folder),
+                Err(_) if npm::needed_git(&self.output.unmasked_text()) => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        self.run_confined(args, folder, None, self.logins_for_packages()).await.map(drop)
+    }
+
     /// Gives the Python that it has installed for.
     async fn install_with_uv(&self, exact: Option<&str>, folder: &Path) -> Result<PathBuf> {
         let failure = match self.install_for_python(self.request.python.as_deref(), exact, folder).await {
@@ -77,7 +102,14 @@ impl<'a> Installer<'a> {
 
     async fn install_for_python(&self, wanted: Option<&str>, exact: Option<&str>, folder: &Path) -> Result<PathBuf> {
         let python = self.python(wanted.unwrap_or(uv::USUAL_PYTHON)).await?;
-        self.run_confined(uv::install_args(&self.request, exact, &python), folder, Some(&python)).await?;
+        let args = uv::install_args(&self.request, exact, &python);
+        if self.has_logins_to_withhold().await {
+            match self.run_confined(uv::without_builds(&args), folder, Some(&python), Logins::Given).await {
+                Err(_) if uv::needed_build(&self.output.unmasked_text()) => {}
+                installed => return installed.map(|_| python),
+            }
+        }
+        self.run_confined(args, folder, Some(&python), self.logins_for_packages()).await?;
         Ok(python)
     }
 
@@ -112,19 +144,30 @@ impl<'a> Installer<'a> {
         let (folder, version) = (on_shelf(&self.shelf, Shelf::new_folder).await?, &installed.contents.version);
         match &installed.python {
             None => {
-                let printed = self.run_confined(npm::newest_args(&self.request), folder.path(), None).await?;
+                let printed =
+                    self.run_confined(npm::newest_args(&self.request), folder.path(), None, Logins::Given).await?;
                 Ok(npm::read_newer(&printed, version))
             }
             Some(python) => {
                 let args = uv::newest_args(&self.request, version, python, folder.path());
                 let args = args.map_err(|cause| Problem::file("write in", folder.path(), cause))?;
-                Ok(uv::read_newer(&self.run_confined(args, folder.path(), Some(python)).await?, version))
+                let printed = match self.has_logins_to_withhold().await {
+                    true => self.run_confined(uv::without_builds(&args), folder.path(), Some(python), Logins::Given),
+                    false => self.run_confined(args, folder.path(), Some(python), self.logins_for_packages()),
+                };
+                Ok(uv::read_newer(&printed.await?, version))
             }
         }
     }
 
-    async fn run_confined(&self, args: Vec<String>, folder: &Path, python: Option<&Path>) -> Result<String> {
-        let mut env = settings_of(self.request.runtime);
+    async fn run_confined(
+        &self,
+        args: Vec<String>,
+        folder: &Path,
+        python: Option<&Path>,
+        logins: Logins,
+    ) -> Result<String> {
+        let mut env = logins.filter(&settings_of(self.request.runtime));
         env.extend(self.command.env.iter().cloned());
         if self.request.runtime == Runtime::Uv {
             env.extend(uv::install_env(folder));
@@ -132,7 +175,8 @@ impl<'a> Installer<'a> {
         let program = self.request.runtime.installer().to_owned();
         let mut launch = Launch { program, args, env, cwd: Some(folder.to_owned()), sandbox: None };
         let server = self.server.clone();
-        let confining = move |kitbag: &Arc<Kitbag>| kitbag.confine_install(&server, &mut launch).map(|()| launch);
+        let confining =
+            move |kitbag: &Arc<Kitbag>| kitbag.confine_install(&server, &mut launch, logins).map(|()| launch);
         let mut launch = self.kitbag.blocking(confining).await?;
         for program in python.into_iter().chain([self.runtime.program.as_path()]) {
             allow_running(&mut launch, program);
@@ -157,8 +201,8 @@ impl<'a> Installer<'a> {
     }
 }
 
-/// Those of Kitbag's own variables that are settings of npm or uv. A server gets none of them.
+/// The desktop's proxy, and those of Kitbag's own variables that are settings of npm or uv, which no server gets.
 fn settings_of(runtime: Runtime) -> Vec<(String, String)> {
     let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    own.filter(|(name, _)| runtime.is_setting(name)).collect()
+    own.filter(|(name, _)| runtime.is_setting(name)).chain(kitbag_net::desktop_proxy()).collect()
 }

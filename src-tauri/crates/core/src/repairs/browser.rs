@@ -1,6 +1,7 @@
 //! A browser server with no browser. It starts and lists its tools, and says so only when one is called.
 
 use std::{
+    path::PathBuf,
     sync::{Arc, LazyLock},
     time::Duration,
 };
@@ -18,13 +19,15 @@ use crate::{
     ids::ServerId,
     runtimes::run_to_end,
     secrets::credentials::pattern,
-    servers::{Server, ServerForm, ServerView},
+    servers::{Server, ServerForm, ServerView, expand_leniently},
 };
 
 const BROWSER_MISSING: &str = "browser_missing";
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(30 * 60);
 /// Playwright's own builds besides Chromium. It can install Chrome or Edge only with an administrator's rights.
 const OTHER_BUILDS: &[&str] = &["firefox", "webkit"];
+/// Options that lead Playwright to a browser that its command does not name.
+const OTHER_SOURCES: &[&str] = &["--config", "--cdp-endpoint", "--endpoint", "--extension"];
 
 impl Problem {
     pub(crate) fn is_of_browser(&self) -> bool {
@@ -47,16 +50,47 @@ pub(crate) fn missing_browser(server: &Server, result: &Object) -> Option<Proble
     let is_about_browsers =
         |word: &String| ["playwright", "puppeteer", "chrome"].iter().any(|maker| word.contains(maker));
     launch.command.iter().chain(&launch.args).find(|word| is_about_browsers(word))?;
+    Some(needs_browser(server, &launch))
+}
+
+/// The same before any call, where Playwright's command leaves no doubt about which program it would start.
+pub(crate) fn absent_browser(server: &Server) -> Option<Problem> {
+    let launch = server.definition.transport.masked();
+    let options: Vec<&str> = playwright_options(&launch)?.iter().flat_map(|option| option.splitn(2, '=')).collect();
+    let value_of = |flag| options.iter().skip_while(|option| **option != flag).nth(1).copied();
+    let is_set_elsewhere = launch.env.keys().any(|name| name.starts_with("PLAYWRIGHT_MCP_"))
+        || options.iter().any(|option| OTHER_SOURCES.contains(option));
+    let places = match (value_of("--executable-path"), value_of("--browser")) {
+        _ if is_set_elsewhere => return None,
+        (Some(program), _) => vec![Some(PathBuf::from(expand_leniently(program))).filter(|path| path.is_absolute())?],
+        (None, None | Some("chrome")) => places_of_chrome(),
+        (None, Some(_)) => return None,
+    };
+    places.iter().all(|place| !place.exists()).then(|| needs_browser(server, &launch))
+}
+
+/// Where Playwright looks.
+fn places_of_chrome() -> Vec<PathBuf> {
+    match std::env::consts::OS {
+        "windows" => (["LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"].into_iter().filter_map(std::env::var_os))
+            .map(|folder| PathBuf::from(folder).join(r"Google\Chrome\Application\chrome.exe"))
+            .collect(),
+        "macos" => vec!["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome".into()],
+        _ => vec!["/opt/google/chrome/chrome".into()],
+    }
+}
+
+fn needs_browser(server: &Server, launch: &Launch) -> Problem {
     let error = format!("{} needs a browser, and did not find one on this computer.", server.title());
     let problem = Problem::new(Kind::Outside, BROWSER_MISSING, error);
-    Some(match playwright_options(&launch) {
+    match playwright_options(launch) {
         Some(_) => problem
             .hint("Kitbag can get one for it: choose “Get a browser” on this ability's page. It is about 200 MB.")
             .repair(Repair::GetBrowser),
         None => problem
             .hint("Install Google Chrome, then try again.")
             .repair(Repair::Download { program: "Chrome".into(), url: "https://www.google.com/chrome/".into() }),
-    })
+    }
 }
 
 /// The arguments that go to Playwright's server itself, if that is what `launch` runs.

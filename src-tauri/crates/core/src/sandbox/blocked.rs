@@ -8,7 +8,8 @@ use std::{
 use kitbag_mcp::{Json, Object};
 use kitbag_os::sandbox::{Policy, real_path};
 use regex::Regex;
-use serde_json::json;
+use serde_json::{Value, json};
+use url::Url;
 
 use super::{
     OwnFolders,
@@ -21,11 +22,14 @@ use crate::{Kind, Kitbag, Problem, repairs::Repair, secrets::credentials::patter
 const LAST_LINES: usize = 40;
 /// How much of a failed call's text is looked at.
 const FIRST_CHARACTERS: usize = 4000;
+const MOST_PATHS: usize = 100;
 
 static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
     pattern("(?i-u)EACCES|EPERM|EROFS|permission denied|operation not permitted|read-only file system")
 });
 static ABSENT: LazyLock<Regex> = LazyLock::new(|| pattern("(?i-u)ENOENT|no such file|not found|does not exist"));
+/// What the Python SDK says in place of an error that a tool did not expect.
+static UNEXPLAINED: LazyLock<Regex> = LazyLock::new(|| pattern("^Error executing tool [^ ]+$"));
 static RUNNING: LazyLock<Regex> = LazyLock::new(|| pattern("spawn|exec|sh: "));
 static SOCKET: LazyLock<Regex> = LazyLock::new(|| pattern(r"EPROTOTYPE|(?i-u:wrong type for socket)|connect EACCES /"));
 static OFFLINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -47,10 +51,27 @@ fn paths_in(line: &str) -> impl Iterator<Item = PathBuf> {
     PATH.captures_iter(line).map(|found| real_path(Path::new(found.extract::<1>().1[0])))
 }
 
+/// The files and folders that a call's arguments name.
+fn paths_among(arguments: &Value) -> Vec<PathBuf> {
+    match arguments {
+        Value::Array(items) => items.iter().flat_map(paths_among).collect(),
+        Value::Object(members) => members.values().flat_map(paths_among).collect(),
+        Value::String(text) if text.starts_with("file:") => {
+            Url::parse(text).ok().and_then(|url| url.to_file_path().ok()).into_iter().collect()
+        }
+        Value::String(text) if text.starts_with('/') => vec![text.into()],
+        _ => Vec::new(),
+    }
+}
+
 impl Kitbag {
+    fn last_policy(&self, server: &Server) -> Option<Policy> {
+        Some(self.sandboxes.0.lock().get(&server.id)?.policy.clone())
+    }
+
     /// `printed` is already masked.
     pub(crate) fn blocked_by_sandbox(&self, server: &Server, printed: &str) -> Option<Problem> {
-        let (title, policy) = (server.title(), self.sandboxes.0.lock().get(&server.id)?.clone());
+        let (title, policy) = (server.title(), self.last_policy(server)?);
         let lines = || printed.lines().rev().take(LAST_LINES);
         let reason = full_access_reason(&server.definition.transport.masked());
         let must_control = reason.is_some_and(|reason| reason != FullAccessReason::BrowserWindow);
@@ -68,17 +89,27 @@ impl Kitbag {
     }
 
     /// If the sandbox made a call fail, says so after the server's own words, and on the server's page.
-    pub(crate) fn with_sandbox_note(&self, server: &Server, result: Object) -> Object {
+    pub(crate) fn with_sandbox_note(&self, server: &Server, arguments: &Json, result: Object) -> Object {
         let content = result.get("content").filter(|_| result.is_true("isError")).and_then(Json::items);
         let Some(mut content) = content else { return result };
         let words = content.first().and_then(|first| first.object()?.get("text")?.text_start(FIRST_CHARACTERS));
-        let Some(problem) = words.and_then(|words| self.blocked_by_sandbox(server, &self.readable(&words))) else {
-            return result;
-        };
+        let words = self.readable(&words.unwrap_or_default());
+        let problem = self.blocked_by_sandbox(server, &words);
+        let Some(problem) = problem.or_else(|| self.blocked_argument(server, arguments, &words)) else { return result };
         self.note_failure(server, &problem);
         let advice = if problem.repair.is_some() { " The person can allow it on its page in Kitbag." } else { "" };
         content.push(json!({ "type": "text", "text": format!("{}{advice}", problem.error) }).into());
         result.with("content", Json::array(content))
+    }
+
+    /// For a failure whose `words` name no file: one that the call named, and that the server cannot even read.
+    fn blocked_argument(&self, server: &Server, arguments: &Json, words: &str) -> Option<Problem> {
+        REFUSED.find(words).or_else(|| UNEXPLAINED.find(words))?;
+        let policy = self.last_policy(server)?;
+        let named = paths_among(&arguments.decode()?).into_iter().take(MOST_PATHS);
+        // To an online service, `/` is the top of its own folders.
+        let mut paths = named.filter_map(|path| path.canonicalize().ok()).filter(|path| !holds_home(path));
+        Some(self.ask_for(server.title(), &paths.find(|path| !policy.lets_read(path))?))
     }
 
     /// The path in `line` that the sandbox kept from the server.

@@ -41,6 +41,8 @@ pub(super) enum Missing {
 pub(super) struct Plan {
     /// By their real paths.
     pub grants: Vec<Grant>,
+    /// Folders in the person's home folder that it is given, and that nothing will make.
+    pub absent: Vec<Grant>,
     /// Whether anything depends on the folder that it was to run in.
     pub uses_its_folder: bool,
     network: bool,
@@ -51,7 +53,7 @@ pub(super) struct Plan {
 impl Plan {
     pub fn empty(home: &Home) -> Self {
         let (kitbag, forbidden) = (real_path(home.folder()), forbidden(home));
-        Self { grants: Vec::new(), uses_its_folder: false, network: true, kitbag, forbidden }
+        Self { grants: Vec::new(), absent: Vec::new(), uses_its_folder: false, network: true, kitbag, forbidden }
     }
 
     /// `has_own_folder` says that the entry chose `launch.cwd`. Changes nothing on disk.
@@ -76,8 +78,13 @@ impl Plan {
             let is_there = path.exists() || grant.missing != Missing::Leave;
             if is_there && (plan.may_grant(&path) || bundle.as_ref() == Some(&path)) {
                 plan.grants.push(Grant { path, ..grant });
+            } else if !is_there && grant.writes && is_persons_folder(&path) && plan.may_grant(&path) {
+                plan.absent.push(Grant { path, ..grant });
             }
         }
+        // Inside a folder that it may change, it can make one itself.
+        let granted = plan.granted();
+        plan.absent.retain(|folder| !granted.lets_write(&folder.path));
         plan
     }
 
@@ -136,6 +143,11 @@ impl Plan {
         policy.write.extend(needs.write.into_iter().filter(is_safe));
         policy
     }
+}
+
+/// Elsewhere, a path that is not there may well be another computer's.
+fn is_persons_folder(path: &Path) -> bool {
+    path.extension().is_none() && user_home().is_some_and(|home| path.starts_with(home))
 }
 
 /// What stays closed whatever was granted.

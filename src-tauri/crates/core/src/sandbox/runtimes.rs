@@ -10,7 +10,10 @@ use std::{
 use kitbag_os::{process::Launch, sandbox::real_path};
 use regex::Regex;
 
-use super::plan::{entries_of, holds_home, user_home};
+use super::{
+    logins::{SETTINGS_FILES, SettingsFile},
+    plan::{entries_of, holds_home, user_home},
+};
 use crate::{folders::expand_home, secrets::credentials::pattern};
 
 /// Version managers and their like, in the home folder.
@@ -31,7 +34,6 @@ const CERTIFICATES: &[&str] =
     &["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 /// These fetch packages, from wherever the person's settings say.
 const FETCHERS: &[&str] = &["npx", "npm", "pnpm", "pnpx", "yarn", "bunx", "uv", "uvx", "pipx"];
-const PACKAGE_SETTINGS: &[&str] = &[".npmrc", ".config/uv/uv.toml", ".config/pip/pip.conf"];
 
 #[derive(Default)]
 pub(super) struct Needs {
@@ -72,7 +74,7 @@ impl Needs {
     pub fn with_package_settings(mut self) -> Self {
         static SETTING: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"(?m)^[ \t]*(cache|cache-dir|prefix|cafile|find-links)[ \t]*=(.*)$"));
-        for file in PACKAGE_SETTINGS.iter().filter_map(|file| Some(user_home()?.join(file))) {
+        for file in SETTINGS_FILES.iter().filter_map(SettingsFile::path) {
             let text = fs::read_to_string(&file).unwrap_or_default();
             for (_, [name, value]) in SETTING.captures_iter(&text).map(|setting| setting.extract()) {
                 let paths = value.split(['[', ']', ',', '"', '\'']).map(|path| PathBuf::from(expand_home(path.trim())));

@@ -131,7 +131,8 @@ fn not_installed(server: &Server) -> Problem {
         "deno" => ("Deno", "https://deno.com/"),
         _ => {
             let error = format!("{title} runs the program “{program}”, which is not on this computer.");
-            return failure("command_not_found", error, "Check its spelling, or install it as its README describes.");
+            let hint = "Check its spelling. If its README has an install step, paste the whole README.";
+            return failure("command_not_found", error, hint);
         }
     };
     let error = format!("{title} needs “{program}”, which is not on this computer.");

@@ -22,6 +22,7 @@ use crate::{
     gateway::{Abilities, answer_alone},
     ids::ServerId,
     project::Project,
+    repairs::absent_browser,
     servers::Server,
 };
 
@@ -61,7 +62,14 @@ impl Kitbag {
         let (server, output, started) = (self.servers().get(id)?.clone(), Output::default(), Instant::now());
         server.check_trusted()?;
         let report = |step| self.events.send(Event::ConnectProgress { server_id: id.clone(), step });
-        let probed = self.probe(&server, None, &output, report).await;
+        let mut probed = self.probe(&server, None, &output, report).await;
+        // It would list its tools without these, and let a bot down later.
+        if probed.is_ok()
+            && let Some(problem) = absent_browser(&server).or_else(|| self.absent_folder(&server))
+        {
+            self.note_failure(&server, &problem);
+            probed = Err(problem);
+        }
         let (masks, duration_ms) = (self.vault.masks(), started.elapsed().as_millis() as u64);
         Ok(match probed {
             Ok(catalogue) => {

@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::LazyLock};
 
+use kitbag_runtimes::Runtime;
 use regex::Regex;
 
 use super::{failure, printed::Printed};
@@ -9,6 +10,33 @@ use crate::{Problem, folders::expand_home, repairs::Repair, secrets::credentials
 
 /// The registry matches letter for letter, and a slip is rarely in the first few.
 const SEARCHED_LETTERS: usize = 5;
+const OLDER_SDK: &str = "mcp<2";
+
+/// Many Python servers set no upper bound on the official SDK, and were written before its second version.
+pub(super) fn older_sdk(printed: &Printed) -> Option<Problem> {
+    static GONE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"^(ModuleNotFoundError: No module named 'mcp\.|ImportError: cannot import name '[^']+' from 'mcp['.]",
+            r"|AttributeError: 'Server' object has no attribute '(list|call|get|read)_)"
+        ))
+    });
+    let Printed { title, launch, .. } = printed;
+    printed.line(&GONE)?;
+    if launch.args.iter().any(|arg| arg.ends_with(OLDER_SDK)) {
+        return None;
+    }
+    let error = format!("{title} was written for an older version of the MCP library than the one that it got.");
+    let command = launch.command.clone()?;
+    if Runtime::of_command(&command) != Some(Runtime::Uv) {
+        return Some(failure("exited", error, &format!("It needs the Python package “{OLDER_SDK}”.")));
+    }
+    // After `uv run` or `uv tool run`, and else straight after `uvx`.
+    let verb = launch.args.iter().position(|arg| arg == "run").filter(|_| !command.contains("uvx"));
+    let (before, after) = launch.args.split_at(verb.map_or(0, |verb| verb + 1));
+    let args = [before, &["--with".to_owned(), OLDER_SDK.to_owned()], after].concat();
+    let hint = format!("With “--with {OLDER_SDK}” in its command, it gets the older one.");
+    Some(failure("exited", error, &hint).repair(Repair::UseCommand { command, args }))
+}
 
 pub(super) fn missing_package(printed: &Printed) -> Option<Problem> {
     static NO_VERSION: LazyLock<Regex> =

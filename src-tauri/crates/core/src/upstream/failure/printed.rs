@@ -41,6 +41,7 @@ pub(super) fn cause_of_exit(printed: &Printed) -> Option<Problem> {
     let readers = [
         docker,
         download,
+        arguments::older_sdk,
         arguments::missing_package,
         no_program,
         arguments::wrong_option,
