@@ -75,7 +75,7 @@ impl Config {
         let is_replaced =
             |entry: &Entry| entry.bridged_bot().is_some_and(|bot| bot == bridge.bot || entry.name == bridge::NAME);
         let replaced: Vec<_> = self.entries()?.into_iter().filter(is_replaced).map(|entry| entry.name).collect();
-        replaced.iter().try_for_each(|name| self.remove(name))?;
+        replaced.iter().try_for_each(|name| self.remove(&[name]))?;
 
         let (syntax, key) = (self.syntax(), self.key(bridge::NAME));
         let root = self.root()?;
@@ -101,20 +101,24 @@ impl Config {
         let names: Vec<_> = own.map(|entry| entry.name).collect();
         for name in &names {
             let undone = receipt.map(|receipt| self.text.replacen(&receipt.added, &receipt.displaced, 1));
-            self.text = self.without(name, undone)?;
+            self.text = self.without(&[name], undone)?;
         }
         self.leftover = receipt.and_then(|receipt| receipt.made.clone()).filter(|_| self.text.is_empty());
         Ok(names)
     }
 
-    pub fn remove(&mut self, name: &str) -> Result<(), Error> {
-        self.text = self.without(name, None)?;
+    pub fn remove(&mut self, names: &[&str]) -> Result<(), Error> {
+        self.text = self.without(names, None)?;
         Ok(())
     }
 
-    /// Whether [`Config::remove`] would succeed.
-    pub fn can_remove(&self, name: &str) -> bool {
-        self.without(name, None).is_ok()
+    /// Those that cannot be removed without harm to the rest. Each try reads the whole file, so they are tried in halves.
+    pub fn unremovable<'a>(&self, names: &[&'a str]) -> Vec<&'a str> {
+        match names.split_at(names.len() / 2) {
+            _ if names.is_empty() || self.without(names, None).is_ok() => Vec::new(),
+            ([], only) => only.to_vec(),
+            (first, second) => [self.unremovable(first), self.unremovable(second)].concat(),
+        }
     }
 
     /// Copies the file as it was read, for the owner's eyes only, and never over an earlier copy that differs.
@@ -156,8 +160,8 @@ impl Config {
         if read_text(&self.file)? == self.original { Ok(()) } else { Err(Fault::EditedMeanwhile) }
     }
 
-    fn without(&self, name: &str, undone: Option<String>) -> Result<String, Error> {
-        self.syntax().remove(&self.text, self.key(name), undone).map_err(|fault| self.error(fault))
+    fn without(&self, names: &[&str], undone: Option<String>) -> Result<String, Error> {
+        self.syntax().remove(&self.text, self.app.section(), names, undone).map_err(|fault| self.error(fault))
     }
 
     fn syntax(&self) -> Syntax {

@@ -79,26 +79,27 @@ impl Syntax {
         if text.contains("\r\n") {
             splice.text = splice.text.replace('\n', "\r\n");
         }
-        self.reads_as(&splice.applied_to(text), key, &meant).then_some(splice).ok_or(Fault::Layout)
+        self.reads_as(&splice.applied_to(text), key.section, &meant).then_some(splice).ok_or(Fault::Layout)
     }
 
     /// `undone` is the text with an earlier [`Splice`] reversed. It is preferred, if it still amounts to this removal.
-    pub fn remove(self, text: &str, key: Key, undone: Option<String>) -> Result<String, Fault> {
-        let mut meant = self.parse(text, key.section)?;
-        meant[key.section].as_object_mut().and_then(|servers| servers.remove(key.name));
+    pub fn remove(self, text: &str, section: &str, names: &[&str], undone: Option<String>) -> Result<String, Fault> {
+        let mut meant = self.parse(text, section)?;
+        if let Some(servers) = meant[section].as_object_mut() {
+            servers.retain(|name, _| !names.contains(&name.as_str()));
+        }
         let cuts = match self {
-            Self::Json => json::cuts(text, key),
-            Self::Toml => toml::cuts(text, key),
-            Self::Yaml => yaml::cuts(text, key),
+            Self::Json => json::cuts(text, section, names),
+            Self::Toml => toml::cuts(text, section, names),
+            Self::Yaml => yaml::cuts(text, section, names),
         };
-        // Several apps refuse a comma that Kitbag's parser forgives.
         let adds_comma = |new: &str| matches!(self, Self::Json) && json::is_strict(text) && !json::is_strict(new);
         let mut ways = undone.into_iter().chain(cuts.map(|cuts| without(text, cuts)));
-        ways.find(|new| self.reads_as(new, key, &meant) && !adds_comma(new)).ok_or(Fault::Layout)
+        ways.find(|new| self.reads_as(new, section, &meant) && !adds_comma(new)).ok_or(Fault::Layout)
     }
 
-    fn reads_as(self, text: &str, key: Key, meant: &Value) -> bool {
-        self.parse(text, key.section).is_ok_and(|read| read == *meant)
+    fn reads_as(self, text: &str, section: &str, meant: &Value) -> bool {
+        self.parse(text, section).is_ok_and(|read| read == *meant)
     }
 }
 

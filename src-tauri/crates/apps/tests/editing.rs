@@ -149,10 +149,31 @@ fn a_save_by_the_app_in_between_is_not_overwritten() {
     let file = File::new(App::Cursor, "{\"mcpServers\": {\"a\": {}}}");
     let saved = file.edit(|config| {
         fs::write(&file.path, "{}").unwrap();
-        config.remove("a")
+        config.remove(&["a"])
     });
     assert!(matches!(saved.unwrap_err().fault, Fault::EditedMeanwhile));
     assert_eq!(file.text(), "{}");
+}
+
+#[test]
+fn many_servers_go_at_once_but_for_one_that_another_needs() {
+    let entry = |name: &str| format!("  {name}:\n    cmd: run\n");
+    let needed = "  b:\n    cmd: &shared run\n  d:\n    cmd: *shared\n";
+    let yaml = File::new(App::Goose, &format!("extensions:\n{}{needed}{}", entry("a"), entry("c")));
+    let toml = File::new(App::Codex, "[mcp_servers.a]\n[mcp_servers.b]\n[mcp_servers.c]\n");
+    let json = File::new(App::Cursor, r#"{"mcpServers": {"a": {},"b": {},"c": {}}}"#);
+    for (file, stuck, left) in [
+        (yaml, &["b"][..], format!("extensions:\n{needed}")),
+        (toml, &[], "[mcp_servers.b]\n".to_owned()),
+        (json, &[], r#"{"mcpServers": {"b": {}}}"#.to_owned()),
+    ] {
+        let edited = file.edit(|config| {
+            assert_eq!(config.unremovable(&["a", "b", "c"]), stuck);
+            config.remove(&["a", "c"])
+        });
+        edited.unwrap();
+        assert_eq!(file.text(), left);
+    }
 }
 
 proptest! {
@@ -173,7 +194,7 @@ proptest! {
 
         fs::write(&file.path, &linked).unwrap();
         let mut names = vec!["a", "b", "c"];
-        file.edit(|config| config.remove(names.remove(gone))).unwrap();
+        file.edit(|config| config.remove(&[names.remove(gone)])).unwrap();
         file.unlink(None);
         prop_assert_eq!(file.names(), names);
         // The comments inside an entry go with it.

@@ -100,10 +100,10 @@ fn comma_after(text: &str, property: &ObjectProp) -> Option<Range<usize>> {
     }
 }
 
-pub fn cuts(text: &str, key: Key) -> Option<Vec<Range<usize>>> {
+pub fn cuts(text: &str, section: &str, names: &[&str]) -> Option<Vec<Range<usize>>> {
     let tree = tree(text)?;
-    let all = &property(tree.as_object()?, key.section)?.value.as_object()?.properties;
-    let (gone, kept): (Vec<_>, Vec<_>) = all.iter().partition(|entry| entry.name.as_str() == key.name);
+    let all = &property(tree.as_object()?, section)?.value.as_object()?.properties;
+    let (gone, kept): (Vec<_>, Vec<_>) = all.iter().partition(|entry| names.contains(&entry.name.as_str()));
     let mut cuts = Vec::new();
     for entry in &gone {
         let comma = comma_after(text, entry);

@@ -27,10 +27,12 @@ pub fn addition(text: &str, key: Key, entry: &Value) -> Option<Splice> {
     Some(Splice::at_end(text, &format!("{gap}[{}.{}]\n{}", key.section, key.name, fields(entry, member).join("\n"))))
 }
 
-pub fn cuts(text: &str, key: Key) -> Option<Vec<Range<usize>>> {
+pub fn cuts(text: &str, section: &str, names: &[&str]) -> Option<Vec<Range<usize>>> {
     let document = Document::parse(text).ok()?;
     let mut cuts = Vec::new();
-    collect_lines(text, document.get(key.section)?.get(key.name)?, &mut cuts);
+    for name in names {
+        collect_lines(text, document.get(section)?.get(name)?, &mut cuts);
+    }
     Some(cuts)
 }
 

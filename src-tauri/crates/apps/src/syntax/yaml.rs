@@ -40,7 +40,8 @@ fn lines_under(text: &str, parent: usize) -> impl Iterator<Item = usize> {
 /// Where the colon ends, if the line at `start` holds the key `name` at this indent.
 fn after_key(text: &str, start: usize, indent: &str, name: &str) -> Option<usize> {
     let line = text[start..].strip_prefix(indent)?;
-    let after = |quote: &str| line.strip_prefix(&format!("{quote}{name}{quote}"))?.trim_start().strip_prefix(':');
+    let after =
+        |quote: &str| line.strip_prefix(quote)?.strip_prefix(name)?.strip_prefix(quote)?.trim_start().strip_prefix(':');
     ["", "\"", "'"].into_iter().find_map(after).map(|rest| text.len() - rest.len())
 }
 
@@ -70,10 +71,10 @@ pub fn addition(text: &str, key: Key, entry: &Value) -> Option<Splice> {
     })
 }
 
-pub fn cuts(text: &str, key: Key) -> Option<Vec<Range<usize>>> {
-    let (section, _) = find_section(text, key.section)?;
+pub fn cuts(text: &str, section: &str, names: &[&str]) -> Option<Vec<Range<usize>>> {
+    let (section, _) = find_section(text, section)?;
     let indent = indent_at(text, lines_under(text, section).next()?);
-    let entry = lines_under(text, section).find(|line| after_key(text, *line, indent, key.name).is_some())?;
-    let lines = entry..next_line(text, lines_under(text, entry).last().unwrap_or(entry));
-    Some(Vec::from([lines]))
+    let entries = lines_under(text, section).filter(|line| indent_at(text, *line) == indent);
+    let gone = entries.filter(|line| names.iter().any(|name| after_key(text, *line, indent, name).is_some()));
+    Some(gone.map(|entry| entry..next_line(text, lines_under(text, entry).last().unwrap_or(entry))).collect())
 }

@@ -1,9 +1,9 @@
 //! Brings an app's own servers into Kitbag and, on request, takes them out of the app.
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use kitbag_apps::{App, Config, Entry, Server as Theirs};
-use kitbag_paste::Launch;
+use kitbag_paste::{Launch, LaunchField};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -72,9 +72,22 @@ pub enum ImportOutcome {
     Skipped,
 }
 
+/// The arguments that make a difference.
+fn telling_args(launch: &Launch) -> &[String] {
+    match launch.args.split_first() {
+        Some((first, rest)) if launch.command.as_deref() == Some("npx") && (first == "-y" || first == "--yes") => rest,
+        _ => &launch.args,
+    }
+}
+
 /// Whether Kitbag's server is the app's, taking no account of the values that the app's file lacks.
 fn is_same(ours: &Revealed, theirs: &Theirs) -> bool {
-    if ours.launch.command != theirs.launch.command {
+    let has_whole_target =
+        !theirs.lacks.iter().any(|lack| matches!(lack.field, Some(LaunchField::Arg { .. } | LaunchField::Url)));
+    let has_same_target =
+        || ours.launch.url == theirs.launch.url && telling_args(&ours.launch) == telling_args(&theirs.launch);
+    // Nearly every pair is told apart here, without the copies below.
+    if ours.launch.command != theirs.launch.command || has_whole_target && !has_same_target() {
         return false;
     }
     let mut both = [(ours.launch.clone(), ours.cwd.clone()), (theirs.launch.clone(), theirs.cwd.clone())];
@@ -85,11 +98,7 @@ fn is_same(ours: &Revealed, theirs: &Theirs) -> bool {
                 None => (launch.env, launch.headers, *cwd) = Default::default(),
             }
         }
-        if launch.command.as_deref() == Some("npx")
-            && launch.args.first().is_some_and(|arg| arg == "-y" || arg == "--yes")
-        {
-            launch.args.remove(0);
-        }
+        launch.args = telling_args(launch).to_vec();
     }
     both[0] == both[1]
 }
@@ -118,13 +127,15 @@ struct Importer<'a> {
     kitbag: &'a Kitbag,
     site: &'a Site,
     form: &'a ImportForm,
-    config: Config,
-    /// Kitbag's servers, and those that this import has added or would add.
+    /// Kitbag's servers, and then those in `new`, whose ids mean nothing until they are saved.
     known: Vec<Revealed>,
+    new: Vec<ServerForm>,
+    /// The servers to tick, by their place in `known`, each with the tools that the app has switched off.
+    ticks: HashMap<usize, Vec<String>>,
 }
 
 impl Importer<'_> {
-    fn import(&mut self, Entry { name, server }: Entry) -> Result<ImportedServer> {
+    fn plan(&mut self, Entry { name, server }: Entry) -> ImportedServer {
         let skipped = |reason| ImportedServer {
             name: name.clone(),
             outcome: ImportOutcome::Skipped,
@@ -132,7 +143,7 @@ impl Importer<'_> {
         };
         let theirs = match server {
             Ok(theirs) => theirs,
-            Err(reason) => return Ok(skipped(reason)),
+            Err(reason) => return skipped(reason),
         };
         let (at, outcome) = match self.known.iter().position(|ours| is_same(ours, &theirs)) {
             Some(at) => (at, ImportOutcome::Merged { kitbag_name: self.known[at].name.clone() }),
@@ -141,38 +152,47 @@ impl Importer<'_> {
                 let form = || form_of(&theirs, &name, &kitbag_name);
                 let launch = match form().masked() {
                     Ok(launch) => Box::new(launch),
-                    Err(problem) => return Ok(skipped(problem.error)),
+                    Err(problem) => return skipped(problem.error),
                 };
                 let enabled = theirs.enabled && theirs.lacks.is_empty();
-                let id = if self.form.preview { ServerId::generate() } else { self.kitbag.add_server(form())?.id };
-                let (own, cwd) = (theirs.launch.clone(), theirs.cwd.clone());
+                self.new.push(form());
+                let (id, own, cwd) = (ServerId::generate(), theirs.launch.clone(), theirs.cwd.clone());
                 self.known.push(Revealed { id, name: kitbag_name.clone(), enabled, launch: own, cwd });
                 let needs = theirs.lacks.iter().map(|lack| lack.label.clone()).collect();
                 (self.known.len() - 1, ImportOutcome::New { kitbag_name, launch, enabled, needs })
             }
         };
-        let ours = &self.known[at];
         // A move must not give the bot anything that the app kept from it.
-        if !self.form.preview && (self.form.tick || self.form.take_out) && theirs.enabled && !theirs.lists_allowed_tools
-        {
-            let mut unticked = self.kitbag.bots.get(&self.site.bot)?.unticked_tools_of(&ours.id);
-            unticked.extend(theirs.switched_off_tools.iter().cloned());
-            self.kitbag.tick_server(&self.site.bot, &ours.id, Some(&unticked))?;
+        if (self.form.tick || self.form.take_out) && theirs.enabled && !theirs.lists_allowed_tools {
+            self.ticks.entry(at).or_default().extend(theirs.switched_off_tools.iter().cloned());
         }
-        Ok(ImportedServer { stays_because: self.reason_to_stay(&name, &theirs, ours), name, outcome })
+        ImportedServer { stays_because: self.reason_to_stay(&theirs, &self.known[at]), name, outcome }
     }
 
-    fn reason_to_stay(&self, name: &str, theirs: &Theirs, ours: &Revealed) -> Option<String> {
+    fn reason_to_stay(&self, theirs: &Theirs, ours: &Revealed) -> Option<String> {
         let app = self.site.app.title();
         if theirs.lists_allowed_tools {
             Some(format!(
                 "{app} allows only some of its tools. Tick those in Kitbag, then remove it from {app} yourself."
             ))
-        } else if theirs.enabled && !ours.enabled {
-            Some("It can be taken out once it is switched on in Kitbag.".to_owned())
         } else {
-            (!self.config.can_remove(name)).then(|| format!("Kitbag cannot take it out safely. Remove it in {app}."))
+            (theirs.enabled && !ours.enabled)
+                .then(|| "It can be taken out once it is switched on in Kitbag.".to_owned())
         }
+    }
+
+    fn save(mut self) -> Result<()> {
+        self.known.truncate(self.known.len() - self.new.len());
+        let added = self.kitbag.add_servers(None, self.new)?;
+        if self.ticks.is_empty() {
+            return Ok(());
+        }
+        let ids: Vec<ServerId> = self.known.into_iter().map(|ours| ours.id).chain(added).collect();
+        let bot = self.kitbag.bots.get(&self.site.bot)?;
+        let tick = |(at, switched_off): (usize, Vec<String>)| {
+            (ids[at].clone(), Some([bot.unticked_tools_of(&ids[at]), switched_off].concat()))
+        };
+        self.kitbag.tick_servers(&self.site.bot, &self.ticks.into_iter().map(tick).collect::<Vec<_>>())
     }
 
     /// The app's name for it or, if another server has that, the same with the app's own.
@@ -186,12 +206,23 @@ impl Importer<'_> {
     }
 }
 
+fn names_leaving(servers: &[ImportedServer]) -> Vec<&str> {
+    servers.iter().filter(|server| server.stays_because.is_none()).map(|server| server.name.as_str()).collect()
+}
+
+fn mark_unremovable(servers: &mut [ImportedServer], config: &Config, app: App) {
+    let stuck: Vec<String> = config.unremovable(&names_leaving(servers)).into_iter().map(String::from).collect();
+    for server in servers.iter_mut().filter(|server| stuck.contains(&server.name)) {
+        server.stays_because = Some(format!("Kitbag cannot take it out safely. Remove it in {}.", app.title()));
+    }
+}
+
 impl Kitbag {
     /// Starts none of the servers. Importing a second time changes nothing.
     pub fn import_app(&self, app: App, form: &ImportForm) -> Result<Import> {
         let _one_at_a_time = self.linking.lock();
         let site = self.site(app, form.file.clone())?;
-        let config = site.config()?;
+        let mut config = site.config()?;
         let mut entries = config.entries()?;
         if (form.tick || form.take_out) && site.state(&entries) != LinkState::Linked {
             return Err(Problem::invalid(format!(
@@ -206,13 +237,16 @@ impl Kitbag {
             return Err(too_many());
         }
 
-        let mut importer = Importer { kitbag: self, site: &site, form, config, known: self.revealed_servers()? };
-        let servers: Vec<_> = entries.into_iter().map(|entry| importer.import(entry)).collect::<Result<_>>()?;
-        let leaving: Vec<_> = servers.iter().filter(|server| server.stays_because.is_none()).collect();
-        let mut backup = None;
+        let known = self.revealed_servers()?;
+        let mut importer = Importer { kitbag: self, site: &site, form, known, new: Vec::new(), ticks: HashMap::new() };
+        let mut servers: Vec<_> = entries.into_iter().map(|entry| importer.plan(entry)).collect();
+        mark_unremovable(&mut servers, &config, app);
+        if !form.preview {
+            importer.save()?;
+        }
+        let (leaving, mut backup) = (names_leaving(&servers), None);
         if form.take_out && !form.preview && !leaving.is_empty() {
-            let mut config = importer.config;
-            leaving.iter().try_for_each(|server| config.remove(&server.name))?;
+            config.remove(&leaving)?;
             backup = config.back_up()?.map(|backup| backup.display().to_string());
             config.save()?;
             self.events.send(Event::BotsChanged);
