@@ -1,6 +1,7 @@
 //! Kitbag over HTTP: the API, the gateway's endpoints and the UI's files. The rules are all in the core.
 
 mod bridge;
+mod connections;
 mod guard;
 mod links;
 mod mcp;

@@ -3,11 +3,9 @@
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
-    Router,
     body::Body,
-    extract::{Request, State},
+    extract::Request,
     response::{IntoResponse, Response},
-    routing::any,
 };
 use bytes::Bytes;
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
@@ -28,11 +26,12 @@ const EVENT_STREAM: &str = "text/event-stream";
 /// The work of one POST. It ends in a status and, unless the bot cancelled or asked nothing, a line.
 type Work = BoxFuture<'static, (StatusCode, Option<Bytes>)>;
 
-pub fn router() -> Router<Arc<App>> {
-    Router::new().route("/mcp", any(endpoint)).route("/mcp/", any(endpoint)).route("/mcp/{server}", any(endpoint))
+/// `/mcp`, or `/mcp/<server>`.
+pub fn is_endpoint(path: &str) -> bool {
+    path == "/mcp" || path.strip_prefix("/mcp/").is_some_and(|server| !server.contains('/'))
 }
 
-async fn endpoint(State(app): crate::State, request: Request) -> Result<Response, Failure> {
+pub async fn endpoint(app: &App, request: Request) -> Result<Response, Failure> {
     let (http::request::Parts { method, uri, headers, .. }, body) = request.into_parts();
     app.check_source(&headers)?;
     let kitbag = app.kitbag.clone();

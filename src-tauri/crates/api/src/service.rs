@@ -2,11 +2,10 @@
 
 use std::{io::ErrorKind, net::Ipv4Addr, sync::Arc, time::Duration};
 
-use axum::{Router, middleware::from_fn_with_state, serve::ListenerExt};
 use kitbag_core::{Kind, Kitbag, Problem, Result, home::Home};
 use tokio::net::TcpListener;
 
-use crate::{App, guard, links, mcp, origin, pages, routes};
+use crate::{App, connections, links, origin};
 
 pub const DEFAULT_PORT: u16 = 8799;
 
@@ -86,15 +85,8 @@ impl Service {
     /// Serves until `quit` or a request to quit, then stops every server.
     pub async fn run(self, quit: impl Future<Output = ()>) {
         let Self { app, listener } = self;
-        let router = Router::new()
-            .merge(routes::router().layer(from_fn_with_state(app.clone(), guard::person_only)))
-            .merge(links::router())
-            .merge(mcp::router())
-            .fallback(pages::serve)
-            .with_state(app.clone());
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         tokio::select! {
-            _ = axum::serve(listener, router.into_make_service()).into_future() => {}
+            _ = connections::accept(listener, app.clone()) => {}
             () = quit => {}
             () = app.asked_to_quit.notified() => {}
         }
