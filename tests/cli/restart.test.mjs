@@ -167,6 +167,19 @@ test('the app never gets half a line', async (t) => {
   assert.equal(bridge.messages().length, 1);
 });
 
+test('a connection that a dying Kitbag takes and drops is made again', async (t) => {
+  const { kitbag, bot } = await setUp(t);
+  const portFile = join(kitbag.home, 'port');
+  const dying = createServer().on('upgrade', (_, socket) => {
+    writeFileSync(portFile, new URL(kitbag.url).port);
+    socket.resetAndDestroy();
+    dying.close();
+  });
+  await once(dying.listen(0, '127.0.0.1'), 'listening');
+  writeFileSync(portFile, `${dying.address().port}`);
+  assert.ok((await openBridge(t, kitbag, bot.id).ask('tools/list')).result.tools.length > 0);
+});
+
 test('after an upgrade, the bridge starts the new program, and says so while there is none', async (t) => {
   const { kitbag, bot } = await setUp(t);
   const folder = scratchFolder(t);

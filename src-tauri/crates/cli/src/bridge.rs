@@ -23,7 +23,7 @@ use kitbag_mcp::{MAX_MESSAGE_BYTES, Message, Object, Packet, ParseError, Respons
 use memory::Memory;
 use parking_lot::Mutex;
 
-use crate::owner::{Starter, unreachable};
+use crate::owner::{NOT_ANSWERING, Starter, unreachable};
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// How often it looks whether Kitbag has come back.
@@ -40,7 +40,7 @@ struct Bridge {
 
 pub fn run(home: &Home, bot: &str) -> Result<()> {
     let (starter, mut dialer) = (Starter::new(home)?, Dialer::new(home, bot));
-    let (mut from_kitbag, to_kitbag) = dialer.greet(starter.find_or_start()?)?;
+    let (mut from_kitbag, to_kitbag) = reach(&starter, |connection| dialer.greet(connection))?;
     let bridge = Bridge { dialer, to_kitbag: Some(to_kitbag), memory: Memory::default(), app_has_left: false };
     let (bridge, (connected, connections)) = (Arc::new(Mutex::new(bridge)), mpsc::channel());
     let shared = bridge.clone();
@@ -52,6 +52,15 @@ pub fn run(home: &Home, bot: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A Kitbag that is being killed can still take a connection, and then drops it. Nothing of the app's has been sent by
+/// then, so it is safe to try once more.
+fn reach<T>(starter: &Starter, mut greet: impl FnMut(TcpStream) -> Result<T>) -> Result<T> {
+    match greet(starter.find_or_start()?) {
+        Err(problem) if problem.code == NOT_ANSWERING => greet(starter.find_or_start()?),
+        greeted => greeted,
+    }
 }
 
 /// Runs until the app closes its end. A connection that it makes goes to the other thread, through `connected`.
@@ -143,7 +152,7 @@ impl Bridge {
                 }
                 Ok(packet) => packet,
             };
-            match starter.find_or_start().and_then(|connection| self.resume(connection)) {
+            match reach(starter, |connection| self.resume(connection)) {
                 Ok(from_kitbag) => drop(connected.send(Ok(from_kitbag))),
                 Err(problem) => {
                     self.memory.note_from_app(packet);
