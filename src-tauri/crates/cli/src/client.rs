@@ -31,6 +31,10 @@ impl Client {
         })
     }
 
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         kitbag_net::client().request(method, format!("{}{path}", self.origin)).bearer_auth(self.token.expose_secret())
     }
@@ -82,10 +86,19 @@ impl Events {
     /// Waits for an event of this type. Fails when Kitbag quits.
     pub async fn next(&mut self, kind: &str) -> Result<Value> {
         loop {
+            let event = self.any().await?;
+            if event["type"] == kind {
+                return Ok(event);
+            }
+        }
+    }
+
+    /// The same, for an event of any type.
+    pub async fn any(&mut self) -> Result<Value> {
+        loop {
             while let Some(end) = self.unread.iter().position(|byte| *byte == b'\n') {
                 let line: Vec<u8> = self.unread.drain(..=end).collect();
-                let event = line.strip_prefix(b"data:").and_then(|data| serde_json::from_slice::<Value>(data).ok());
-                if let Some(event) = event.filter(|event| event["type"] == kind) {
+                if let Some(event) = line.strip_prefix(b"data:").and_then(|data| serde_json::from_slice(data).ok()) {
                     return Ok(event);
                 }
             }

@@ -32,7 +32,11 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use kitbag_api::{DEFAULT_PORT, Port, on_runtime};
 use kitbag_core::{Result, home::Home};
 
-use crate::{client::Client, report::Report, terminal::say};
+pub use crate::{
+    client::{Client, Events},
+    owner::find as find_owner,
+};
+use crate::{report::Report, terminal::say};
 
 /// Gives your bots new abilities through MCP servers.
 #[derive(Parser)]

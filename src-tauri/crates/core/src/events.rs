@@ -21,6 +21,8 @@ pub enum Event {
     ApprovalsChanged,
     ActivityChanged,
     StatusChanged,
+    /// Kitbag has been asked to quit. The stream ends once its servers have stopped.
+    Quitting,
     /// A turn has begun or ended, or one of its calls has.
     ChatChanged {
         bot_id: BotId,

@@ -29,13 +29,14 @@ pub(crate) struct Ownership {
 
 impl Home {
     pub fn locate() -> Result<Self> {
-        let chosen = std::env::var_os(VARIABLE).filter(|folder| !folder.is_empty());
-        let is_default = chosen.is_none();
-        let folder = chosen.map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".kitbag")));
-        let folder = folder.and_then(|folder| std::path::absolute(folder).ok()).ok_or_else(|| {
-            Problem::invalid("Kitbag cannot find your home folder.").hint(format!("Set {VARIABLE} to a folder."))
-        })?;
-        Ok(Self { folder, is_default })
+        match std::env::var_os(VARIABLE).filter(|folder| !folder.is_empty()) {
+            Some(folder) => Self::at(folder),
+            None => Ok(Self { is_default: true, ..Self::at(dirs::home_dir().ok_or_else(not_found)?.join(".kitbag"))? }),
+        }
+    }
+
+    pub fn at(folder: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { folder: std::path::absolute(folder).map_err(|_| not_found())?, is_default: false })
     }
 
     pub fn folder(&self) -> &Path {
@@ -130,6 +131,10 @@ impl Home {
         }
         self.api_token()
     }
+}
+
+fn not_found() -> Problem {
+    Problem::invalid("Kitbag cannot find your home folder.").hint(format!("Set {VARIABLE} to a folder."))
 }
 
 /// The program that an app runs for a bridge. The window is another program, and this one sits beside it.

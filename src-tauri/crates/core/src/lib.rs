@@ -10,7 +10,10 @@ pub mod bots;
 pub mod bundles;
 pub mod chat;
 mod database;
+pub mod deletions;
+pub mod desktop;
 pub mod doctor;
+mod downloads;
 pub mod events;
 pub mod folders;
 pub mod gateway;
@@ -76,6 +79,7 @@ pub struct Kitbag {
     bots: Bots,
     gateway: Gateway,
     chats: Chats,
+    deletions: deletions::Deletions,
     sources: Sources,
     /// Held across a change to another app's file.
     linking: parking_lot::Mutex<()>,
@@ -92,6 +96,7 @@ impl Kitbag {
     /// Takes ownership of `home`. Must be called within a tokio runtime.
     pub fn open(home: Home) -> Result<Arc<Self>> {
         let ownership = home.take_ownership()?;
+        database::check(&home)?;
         // A crash may have left a turn's files there.
         let _ = std::fs::remove_dir_all(home.agents_folder());
         let api_token = home.create_api_token()?;
@@ -105,7 +110,7 @@ impl Kitbag {
                 events.clone(),
                 Settings::load(&database)?.keep_activity_days,
             )?,
-            cards: Cards::new(events.clone()),
+            cards: Cards::new(&home, events.clone()),
             servers: Servers::new(),
             accounts: Accounts::load(&database)?,
             catalogues: Catalogues::load(&database)?,
@@ -115,6 +120,7 @@ impl Kitbag {
             bots: Bots::load(&database)?,
             gateway: Gateway::default(),
             chats: Chats::default(),
+            deletions: deletions::Deletions::default(),
             sources: Sources::from_environment()?,
             bundles: Bundles::open(&home),
             sandboxes: sandbox::Sandboxes::open(&home),
@@ -136,9 +142,11 @@ impl Kitbag {
 
     /// Stops every server, and writes what is still unwritten.
     pub async fn close(&self) {
+        self.finish_deletions();
         self.chats.close().await;
         self.gateway.end_sessions(|_| true);
         self.copies.close_all().await;
+        self.accounts.settle().await;
         let _ = self.activity.flush();
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-use crate::{Kitbag, Problem, Result, database::Database, events::Event};
+use crate::{Kitbag, Problem, Result, database::Database, desktop, events::Event};
 
 const KEY: &str = "settings";
 const PORT: &str = "port";
@@ -20,11 +20,14 @@ pub struct Settings {
     pub download_mirror: Option<String>,
     #[schema(required, minimum = 1, maximum = 3650)]
     pub keep_activity_days: u32,
+    /// Whether the desktop app starts, with no window, when the person logs in.
+    #[schema(required)]
+    pub start_at_login: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { client_metadata_url: None, download_mirror: None, keep_activity_days: 90 }
+        Self { client_metadata_url: None, download_mirror: None, keep_activity_days: 90, start_at_login: false }
     }
 }
 
@@ -49,7 +52,8 @@ impl Kitbag {
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        Settings::load(&self.database)
+        // The system knows best, as the person can change this in its settings too.
+        Ok(Settings { start_at_login: desktop::starts_at_login(&self.home), ..Settings::load(&self.database)? })
     }
 
     pub fn change_settings(&self, mut settings: Settings) -> Result<Settings> {
@@ -65,6 +69,7 @@ impl Kitbag {
         if !(1..=3650).contains(&settings.keep_activity_days) {
             return Err(Problem::invalid("Activity can be kept for 1 to 3,650 days."));
         }
+        desktop::set_start_at_login(&self.home, settings.start_at_login)?;
         self.database.set_setting(KEY, &settings)?;
         self.activity.keep_for(settings.keep_activity_days);
         self.events.send(Event::StatusChanged);

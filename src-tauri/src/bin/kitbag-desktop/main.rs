@@ -1,20 +1,34 @@
-//! The desktop app: a window on the Kitbag that owns the home, which is this process unless another came first.
+//! The desktop app: a window and a tray icon on the Kitbag that owns the home, which is this process unless another
+//! came first.
 
 // Otherwise Windows opens a console beside the window.
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod instance;
+mod messages;
 mod owner;
+mod shell;
+mod size;
+mod tray;
 #[cfg(target_os = "linux")]
 mod webkit_gtk;
 mod window;
 
 use std::{error::Error, process::ExitCode};
 
-use kitbag_core::{home::Home, ids::digest};
+use kitbag_core::{
+    desktop::{BACKGROUND, HOME},
+    home::Home,
+    ids::digest,
+};
 use kitbag_os::{desktop::has_display, files::create_private_dir};
-use tauri::RunEvent;
 
-use crate::owner::Owner;
+use crate::{
+    instance::Instance,
+    messages::{Mailbox, Message},
+    owner::Owner,
+    shell::Shell,
+};
 
 fn main() -> ExitCode {
     match run() {
@@ -27,28 +41,51 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
+    let (home, wants_window) = arguments()?;
     if !has_display() {
         return Err("There is no display to open a window on. `kitbag serve` runs Kitbag without one.".into());
     }
-    let home = Home::locate()?;
-    let mut context = tauri::generate_context!();
-    // The identifier decides which launches share a window, and names the web view's cache folder.
-    context.config_mut().identifier += &format!(".home-{}", fingerprint(&home));
-    let app = tauri::Builder::default()
-        .plugin(tauri_plugin_single_instance::init(|app, _, _| window::raise(app)))
-        .build(context)?;
+    let (mailbox, messages) = Mailbox::new();
+    let on_launch = mailbox.clone();
+    let instance = match Instance::claim(&home, move || on_launch.send(Message::Open)) {
+        Ok(Some(instance)) => Some(instance),
+        Ok(None) if wants_window => return Ok(instance::ask_for_window(&home)?),
+        Ok(None) => return Ok(()),
+        // If the home cannot be written, starting fails too, and the window says why.
+        Err(_) => None,
+    };
+    // First, so that Kitbag starts while the toolkit does.
+    let owner = Owner::start(home.clone(), mailbox.clone());
 
-    let mut owner = Some(Owner::start(app.handle().clone(), home));
-    app.run(move |app, event| {
-        if let RunEvent::Exit = event
-            && let Some(owner) = owner.take()
-        {
-            // Servers take a moment to stop, and a launch in that moment must get a window of its own.
-            tauri_plugin_single_instance::destroy(app);
-            owner.stop();
+    let mut context = tauri::generate_context!();
+    // The identifier names the web view's cache folder.
+    context.config_mut().identifier += &format!(".home-{}", fingerprint(&home));
+    let app = tauri::Builder::default().build(context)?;
+    mailbox.deliver_to(app.handle().clone());
+
+    let mut shell = Shell::new(app.handle().clone(), &home, owner, instance, mailbox, wants_window);
+    app.run(move |_, event| {
+        shell.on_event(&event);
+        // Other events can come while Tauri is in the middle of a change to a window.
+        if matches!(event, tauri::RunEvent::Ready | tauri::RunEvent::MainEventsCleared) {
+            messages.try_iter().for_each(|message| shell.on_message(message));
         }
     });
     Ok(())
+}
+
+/// The home, and whether to open the window.
+fn arguments() -> Result<(Home, bool), Box<dyn Error>> {
+    let (mut args, mut home, mut wants_window) = (std::env::args_os().skip(1), None, true);
+    let usage = || format!("Usage: kitbag-desktop [{BACKGROUND}] [{HOME} FOLDER]");
+    while let Some(arg) = args.next() {
+        match arg.to_str() {
+            Some(BACKGROUND) => wants_window = false,
+            Some(HOME) => home = Some(Home::at(args.next().filter(|folder| !folder.is_empty()).ok_or_else(usage)?)?),
+            _ => return Err(usage().into()),
+        }
+    }
+    Ok((home.map_or_else(Home::locate, Ok)?, wants_window))
 }
 
 /// The same for every path that leads to this home.

@@ -15,37 +15,21 @@ use tauri::{
 };
 use tokio::sync::Notify;
 
+use crate::size::Size;
+
 /// `--page` in the UI's dark theme.
 const DARK_PAGE: Color = Color(0x14, 0x17, 0x16, 0xff);
 
+#[derive(Clone)]
 pub enum View {
     Kitbag { origin: String, token: SecretString },
     Problem { problem: Problem, try_again: Arc<Notify> },
 }
 
-/// Puts `view` in a new window, in place of any other: a window's first script cannot be changed.
-pub fn show(app: &AppHandle, view: View) {
-    let handle = app.clone();
-    // This fails only once the app is exiting.
-    let _ = app.run_on_main_thread(move || {
-        if let Err(error) = replace(&handle, view) {
-            eprintln!("Kitbag could not open its window: {error}");
-            handle.exit(1);
-        }
-    });
-}
-
-pub fn raise(app: &AppHandle) {
-    for window in app.webview_windows().values() {
-        let _ = window.unminimize().and_then(|()| window.set_focus());
-    }
-}
-
-fn replace(app: &AppHandle, view: View) -> tauri::Result<()> {
-    let earlier = app.webview_windows();
+pub fn open(app: &AppHandle, view: View, size: Size) -> tauri::Result<WebviewWindow> {
     let window = match view {
-        View::Kitbag { origin, token } => kitbag_window(app, origin, &token)?,
-        View::Problem { problem, try_again } => problem_window(app, &problem, try_again)?,
+        View::Kitbag { origin, token } => kitbag_window(app, size, origin, &token)?,
+        View::Problem { problem, try_again } => problem_window(app, size, &problem, try_again)?,
     };
     // A web view is white until its page has drawn.
     if window.theme()? == Theme::Dark {
@@ -57,15 +41,18 @@ fn replace(app: &AppHandle, view: View) -> tauri::Result<()> {
         move |view| crate::webkit_gtk::prepare(view, window)
     })?;
     window.show()?;
-    // Last, because the app exits when it has no window.
-    earlier.values().try_for_each(WebviewWindow::destroy)
+    Ok(window)
 }
 
-fn kitbag_window(app: &AppHandle, origin: String, token: &SecretString) -> tauri::Result<WebviewWindow> {
+pub fn raise(window: &WebviewWindow) {
+    let _ = window.unminimize().and_then(|()| window.set_focus());
+}
+
+fn kitbag_window(app: &AppHandle, size: Size, origin: String, token: &SecretString) -> tauri::Result<WebviewWindow> {
     let url = Url::parse(&origin).map_err(tauri::Error::InvalidUrl)?;
     let own = url.origin();
     let (origin, grant) = (json!(origin), json!({ "token": token.expose_secret() }));
-    builder(app, WebviewUrl::External(url))?
+    builder(app, size, WebviewUrl::External(url))?
         .initialization_script(format!("if (location.origin === {origin}) window.__KITBAG__ = {grant};"))
         .on_navigation(move |url| {
             let is_own = url.origin() == own;
@@ -78,8 +65,13 @@ fn kitbag_window(app: &AppHandle, origin: String, token: &SecretString) -> tauri
         .build()
 }
 
-fn problem_window(app: &AppHandle, problem: &Problem, try_again: Arc<Notify>) -> tauri::Result<WebviewWindow> {
-    builder(app, WebviewUrl::App("problem.html".into()))?
+fn problem_window(
+    app: &AppHandle,
+    size: Size,
+    problem: &Problem,
+    try_again: Arc<Notify>,
+) -> tauri::Result<WebviewWindow> {
+    builder(app, size, WebviewUrl::App("problem.html".into()))?
         .initialization_script(format!("window.__PROBLEM__ = {};", json!(problem)))
         .on_navigation(move |url| {
             if url.path() == "/try-again" {
@@ -90,12 +82,13 @@ fn problem_window(app: &AppHandle, problem: &Problem, try_again: Arc<Notify>) ->
         .build()
 }
 
-fn builder(app: &AppHandle, url: WebviewUrl) -> tauri::Result<WebviewWindowBuilder<'_, Wry, AppHandle>> {
+fn builder(app: &AppHandle, size: Size, url: WebviewUrl) -> tauri::Result<WebviewWindowBuilder<'_, Wry, AppHandle>> {
     static OPENED: AtomicUsize = AtomicUsize::new(0);
     Ok(WebviewWindowBuilder::new(app, format!("window-{}", OPENED.fetch_add(1, Relaxed)), url)
         .title("Kitbag")
-        .inner_size(1120.0, 780.0)
-        .min_inner_size(800.0, 600.0)
+        .inner_size(size.width.into(), size.height.into())
+        .min_inner_size(Size::SMALLEST.width.into(), Size::SMALLEST.height.into())
+        .maximized(size.is_maximized)
         .prevent_overflow()
         .center()
         .visible(false)

@@ -6,6 +6,7 @@ use axum::{Json, extract::State};
 use kitbag_core::{
     Problem,
     bots::ModelProvider,
+    desktop::Summary,
     folders::{self, Listing},
     home,
     secrets::KeychainStatus,
@@ -59,6 +60,7 @@ struct Link {
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(get_status))
+        .routes(routes!(get_summary))
         .routes(routes!(retry_keychain))
         .routes(routes!(get_settings, change_settings))
         .routes(routes!(list_folder))
@@ -88,6 +90,12 @@ async fn get_status(State(app): crate::State, Query(at): Query<Whereabouts>) -> 
         gateway_url: app.gateway_url(),
         program: home::program(),
     }))
+}
+
+/// What the tray shows.
+#[utoipa::path(get, path = "/api/summary", responses((status = OK, body = Summary)))]
+async fn get_summary(State(app): crate::State) -> Answer<Summary> {
+    Ok(Json(app.kitbag.blocking(|kitbag| kitbag.summary()).await))
 }
 
 /// Asks the keychain again, after it was locked or failed.
@@ -120,9 +128,10 @@ async fn issue_link(State(app): crate::State) -> Answer<Link> {
     Ok(Json(Link { url: app.links.issue(app.port) }))
 }
 
-/// Quits Kitbag once its servers have stopped, which is when the stream of events ends.
+/// Quits Kitbag and the desktop app once the servers have stopped, which is when the stream of events ends.
 #[utoipa::path(post, path = "/api/quit", responses((status = OK, body = Done)))]
 async fn quit(State(app): crate::State) -> Answer<Done> {
+    app.kitbag.announce_quit();
     app.asked_to_quit.notify_one();
     done(Ok(()))
 }

@@ -11,21 +11,26 @@ use super::{Card, Question, Verdict};
 use crate::{
     Kind, Problem, Result,
     bots::{Bot, Roster},
+    desktop::{Notification, Notifier},
     events::{Event, Events},
+    home::Home,
     ids::{CardId, ConversationId, ServerId},
     servers::{Server, Snapshot},
 };
 
 /// How many closed cards are remembered, to tell "already answered" from "no such card".
 const REMEMBERED: usize = 1000;
-/// With this many waiting, another notification tells the person nothing new.
+/// With this many waiting from one burst, another notification tells the person nothing new.
 const MAX_NOTIFIED: usize = 5;
+const BURST_MS: i64 = 60_000;
 const POSTED_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(super) struct Waiting {
     pub card: Card,
     server: Arc<Server>,
     pub verdict: oneshot::Sender<Verdict>,
+    headline: String,
+    _notification: Option<Notification>,
 }
 
 pub struct Cards {
@@ -33,6 +38,7 @@ pub struct Cards {
     closed: Mutex<std::collections::VecDeque<CardId>>,
     posting: Mutex<()>,
     events: Events,
+    notifier: Notifier,
 }
 
 /// Takes the card away when its asker stops waiting, for whatever reason.
@@ -45,14 +51,23 @@ impl Drop for Raised<'_> {
 }
 
 impl Cards {
-    pub(crate) fn new(events: Events) -> Self {
-        Self { waiting: Mutex::default(), closed: Mutex::default(), posting: Mutex::default(), events }
+    pub(crate) fn new(home: &Home, events: Events) -> Self {
+        let notifier = Notifier::new(home);
+        Self { waiting: Mutex::default(), closed: Mutex::default(), posting: Mutex::default(), events, notifier }
     }
 
     pub(crate) fn list(&self) -> Vec<Card> {
+        self.each(|waiting| waiting.card.clone())
+    }
+
+    pub(crate) fn headlines(&self) -> Vec<String> {
+        self.each(|waiting| waiting.headline.clone())
+    }
+
+    fn each<T>(&self, part: impl Fn(&Waiting) -> T) -> Vec<T> {
         // One that is waited for is taken away by its asker.
         self.withdraw_where(|waiting| waiting.verdict.is_closed() && waiting.card.expires_at < crate::now());
-        self.waiting.lock().values().map(|waiting| waiting.card.clone()).collect()
+        self.waiting.lock().values().map(part).collect()
     }
 
     pub(crate) fn count_for(&self, server: &ServerId) -> usize {
@@ -82,7 +97,7 @@ impl Cards {
         question: Question,
         patience: Duration,
     ) -> (CardId, oneshot::Receiver<Verdict>) {
-        let (title, body) = question.notification(bot, server);
+        let (headline, body) = question.notification(bot, server);
         let (id, created_at) = (CardId::generate(), crate::now());
         let card = Card {
             id: id.clone(),
@@ -97,11 +112,12 @@ impl Cards {
             question,
         };
         let (verdict, answer) = oneshot::channel();
-        let (ahead, _) = self.waiting.lock().insert_full(id.clone(), Waiting { card, server: server.clone(), verdict });
+        let mut waiting = self.waiting.lock();
+        let burst = waiting.values().rev().take_while(|earlier| created_at - earlier.card.created_at < BURST_MS);
+        let is_news = burst.take(MAX_NOTIFIED).count() < MAX_NOTIFIED;
+        let _notification = is_news.then(|| self.notifier.notify(headline.clone(), body));
+        waiting.insert(id.clone(), Waiting { card, server: server.clone(), verdict, headline, _notification });
         self.events.send(Event::ApprovalsChanged);
-        if ahead < MAX_NOTIFIED {
-            std::thread::spawn(move || kitbag_os::desktop::notify(&title, &body));
-        }
         (id, answer)
     }
 
