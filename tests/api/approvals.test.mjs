@@ -133,7 +133,7 @@ test('a card raises a desktop notification in which a name stays text', async (t
   const { kitbag, server } = await setUp(t);
   const notifications = await kitbag.session.watchNotifications();
   startCall(await clientOfNewBot(kitbag, 'Pen & <ink>', [server]), WRITE);
-  await notifications.printed(/int32 -1/);
+  await notifications.printed(/ int32 /);
 
   const [, , title, body] = [...notifications.output.split('member=Notify')[1].matchAll(/string "(.*)"/g)].map(
     ([, text]) => text,

@@ -2,6 +2,7 @@
 
 use std::{env, fs, path::Path, process::Command};
 
+#[expect(clippy::disallowed_methods, reason = "this runs in the build, and not in Kitbag")]
 fn npm(ui: &Path, args: &[&str]) {
     let program = if cfg!(windows) { "npm.cmd" } else { "npm" };
     let status = Command::new(program).args(args).current_dir(ui).status();

@@ -1,5 +1,7 @@
 //! Each system's places, on folders made here.
 
+#![expect(clippy::disallowed_methods, reason = "these files are written as another app would")]
+
 use std::{fs, path::Path};
 
 use kitbag_apps::{App, Computer, Place, System};

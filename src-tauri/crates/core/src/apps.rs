@@ -14,7 +14,7 @@ pub use link::AppChange;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Kind, Kitbag, Problem, Result, database::json_column, database::stored_by_name, ids::BotId};
+use crate::{Kind, Kitbag, Problem, Result, bots::StoredApp, database::json_column, ids::BotId};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = App)]
@@ -49,11 +49,6 @@ pub enum LinkState {
     /// Its entry is switched off, or names a program or a bot that is gone. Linking again mends that.
     Broken,
 }
-
-/// An [`App`] in SQLite.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct StoredApp(pub App);
-stored_by_name!(StoredApp);
 
 /// An app, with all that Kitbag knows of it before reading its file.
 struct Site {

@@ -3,6 +3,7 @@
 mod edit;
 mod model;
 mod presence;
+mod standing;
 mod ticks;
 
 use std::{
@@ -12,19 +13,19 @@ use std::{
 
 pub use edit::{BotForm, BotView};
 use indexmap::IndexMap;
+use kitbag_apps::App;
 pub(crate) use model::Mind;
 pub use model::{Model, ModelForm, ModelProvider};
 use parking_lot::{Mutex, RwLock};
 use presence::Presence;
 use serde::{Deserialize, Serialize};
-pub use ticks::TickedTool;
+use standing::Standing;
+pub use standing::StandingApproval;
 pub(crate) use ticks::tick;
 use utoipa::ToSchema;
 
 use crate::{
     Kitbag, Problem, Result,
-    approvals::Standing,
-    apps::{App, StoredApp},
     database::{Database, json_column, stored_by_name},
     events::Event,
     ids::{self, BotId, ServerId},
@@ -42,6 +43,11 @@ pub enum ApprovalMode {
 }
 stored_by_name!(ApprovalMode);
 
+/// An [`App`] in SQLite.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredApp(pub App);
+stored_by_name!(StoredApp);
+
 pub(crate) struct Bot {
     pub id: BotId,
     pub name: Arc<str>,
@@ -54,8 +60,8 @@ pub(crate) struct Bot {
     pub app: Option<App>,
     /// Whether it has had a masked result, and so may write the mask back over the real secret.
     pub has_seen_mask: bool,
-    pub standing: Vec<Standing>,
     pub presence: Arc<Presence>,
+    standing: Vec<Standing>,
     token_digest: Option<String>,
     ticks: HashSet<ServerId>,
     unticked_tools: HashMap<ServerId, HashSet<String>>,

@@ -29,8 +29,7 @@ use crate::{
     Kind, Kitbag, Problem, Result,
     home::Home,
     ids::{self, ServerId},
-    sandbox::Access,
-    servers::{Answer, Server, ServerForm, ServerView},
+    servers::{Access, Answer, Server, ServerForm, ServerView},
 };
 
 const UPLOAD_LIFETIME: Duration = Duration::from_secs(60 * 60);

@@ -3,7 +3,7 @@
 //! A transport opens a [`Session`] and hands each request to [`Kitbag::answer`](crate::Kitbag::answer). A tool call
 //! then takes the one path in `call`: offered? → approved? → record → server → mask → record.
 
-mod abilities;
+mod approval;
 mod call;
 mod caller;
 mod dispatch;
@@ -21,7 +21,7 @@ mod session;
 
 use std::{collections::HashMap, sync::Arc};
 
-pub(crate) use abilities::Abilities;
+pub(crate) use approval::Denial;
 pub(crate) use caller::Caller;
 pub(crate) use dispatch::LIST_PATIENCE;
 pub use era::Admitted;
@@ -29,7 +29,6 @@ use indexmap::IndexMap;
 use kitbag_mcp::{Json, Outcome};
 pub(crate) use offer::{Offer, Route};
 use parking_lot::Mutex;
-pub(crate) use questions::answer_alone;
 use secrecy::SecretString;
 pub(crate) use session::Reader;
 pub use session::{Scope, Session};
@@ -38,6 +37,7 @@ use tokio::sync::{oneshot, watch};
 use crate::{
     Kitbag,
     ids::{self, BotId, ConversationId},
+    upstream::Capabilities,
 };
 
 pub fn url(port: u16) -> String {

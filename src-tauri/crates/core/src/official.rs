@@ -1,12 +1,10 @@
 //! The `kitbag` server, through which a bot asks for abilities. It can only ask: every change waits on a card.
 
-mod change;
 mod manage;
 mod suggest;
 
 use std::sync::{Arc, LazyLock};
 
-pub use change::{Operation, ServerChange};
 use kitbag_mcp::{
     Json, Object, ProtocolVersion,
     client::{Dialect, Greeting},
@@ -17,9 +15,8 @@ use serde::de::DeserializeOwned;
 use crate::{
     Kitbag, Problem, Result,
     activity::Recording,
-    approvals::Denial,
     bots::Bot,
-    gateway::{Caller, Route},
+    gateway::{Caller, Denial, Route},
     upstream::Catalogue,
 };
 

@@ -1,7 +1,6 @@
 //! What a local server may reach. One [`Plan`] is behind both the sandbox that it starts in and what a screen says.
 
 mod absent;
-mod access;
 mod blocked;
 mod logins;
 mod named;
@@ -16,7 +15,6 @@ use std::{
     sync::LazyLock,
 };
 
-pub use access::Access;
 use kitbag_os::{
     files::create_private_dir,
     process::Launch,
@@ -33,7 +31,7 @@ use crate::{
     home::Home,
     ids::{self, ServerId},
     secrets::credentials::pattern,
-    servers::Server,
+    servers::{Access, Server},
 };
 
 const DISPLAY_VARIABLES: &[&str] = &["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE"];

@@ -1,5 +1,6 @@
 //! The servers. Each `mcp.json` is the truth about its own; this module keeps a parsed copy of them fresh.
 
+mod access;
 mod adding;
 mod contents;
 mod definition;
@@ -19,6 +20,7 @@ mod watch;
 
 use std::{sync::Arc, time::Duration};
 
+pub use access::Access;
 pub use contents::Skipped;
 pub(crate) use contents::{MAX_SERVERS, too_many};
 pub(crate) use definition::Definition;

@@ -1,5 +1,6 @@
 //! Kitbag's side of each server: starting it, knowing what it offers, and saying why it failed.
 
+mod capabilities;
 mod catalogue;
 mod catalogues;
 mod copies;
@@ -11,8 +12,10 @@ mod probe;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
+pub(crate) use capabilities::{Capabilities, answer_alone};
 pub use catalogue::ToolView;
 pub(crate) use catalogue::{Catalogue, Tool};
+pub use catalogues::TickedTool;
 pub(crate) use catalogues::{Catalogues, Holder};
 pub(crate) use copies::Copies;
 pub(crate) use copy::RunningCopy;
@@ -23,7 +26,6 @@ use kitbag_mcp::{
     client::{Connection, Output, Target, Unprompted},
 };
 pub(crate) use pins::Pins;
-pub use pins::ToolChange;
 pub use probe::{Step, TestReport};
 use tokio::sync::mpsc;
 

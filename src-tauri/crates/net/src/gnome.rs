@@ -35,6 +35,7 @@ pub(crate) fn read() -> Option<DesktopProxy> {
     if !cfg!(target_os = "linux") || !is_set("XDG_CURRENT_DESKTOP") || PROXY_VARIABLES.into_iter().any(is_set) {
         return None;
     }
+    #[expect(clippy::disallowed_methods, reason = "it needs the session's own environment, and ends at once")]
     let output = Command::new("gsettings").args(["list-recursively", SCHEMA]).output().ok()?;
     parse(&String::from_utf8_lossy(&output.stdout))
 }

@@ -21,6 +21,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REDIRECTS: usize = 5;
 
 /// The shared client. It has no overall timeout, because streams stay open: each caller bounds its own requests.
+#[expect(clippy::disallowed_methods, reason = "this is the one client")]
 pub fn client() -> Client {
     static CLIENT: LazyLock<Client> = LazyLock::new(|| {
         Client::builder()

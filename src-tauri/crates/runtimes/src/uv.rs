@@ -91,7 +91,10 @@ pub fn read_contents(request: &Request, folder: &Path) -> io::Result<Contents> {
 /// Prints the newest version that runs on `python`, and leaves a file in `folder` to do so.
 pub fn newest_args(request: &Request, installed: &str, python: &Path, folder: &Path) -> io::Result<Vec<String>> {
     let public_version = installed.split('+').next().unwrap_or_default();
-    std::fs::write(folder.join("wanted.in"), format!("{}>={public_version}", request.name))?;
+    kitbag_os::files::write_private(
+        &folder.join("wanted.in"),
+        format!("{}>={public_version}", request.name).as_bytes(),
+    )?;
     let python = python_option(python);
     Ok(words(["pip", "compile", "--no-cache", "--no-deps", "--no-header", "--no-annotate", &python, "wanted.in"]))
 }

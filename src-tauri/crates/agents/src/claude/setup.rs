@@ -1,8 +1,8 @@
 //! Starts Claude Code with the person's login, the gateway, and nothing else.
 
-use std::fs;
 use std::path::Path;
 
+use kitbag_os::files::write_private;
 use serde_json::{Value, json};
 
 use crate::environment::{Environment, TOKEN_VARIABLE};
@@ -66,7 +66,7 @@ pub(super) async fn start(turn: &Turn<'_>, scratch: &Path) -> Result<Program, Fa
         ("system-prompt-file", turn.system_prompt.to_owned()),
     ] {
         let file = std::path::absolute(scratch.join(flag))?;
-        fs::write(&file, contents)?;
+        write_private(&file, contents.as_bytes())?;
         args.push(format!("--{flag}={}", file.display()));
     }
 

@@ -4,10 +4,10 @@
 
 #[cfg(windows)] // A symbolic link needs a privilege there.
 use std::fs::hard_link as link;
+use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::symlink as link;
 use std::path::Path;
-use std::{fs, io};
 
 use kitbag_os::files::write_private;
 use serde_json::{Value, json};
@@ -59,7 +59,7 @@ pub(super) async fn start(turn: &Turn<'_>, scratch: &Path) -> Result<(Program, L
 
     let starter = Starter::new(Agent::Codex, &environment(turn, &config, &home), &home).await?;
     let catalog = home.join("models.json");
-    fs::write(&catalog, without_own_tools(&starter.output_of(&["debug", "models"]).await?)?)?;
+    write_private(&catalog, without_own_tools(&starter.output_of(&["debug", "models"]).await?)?.as_bytes())?;
     config["model_catalog_json"] = catalog.to_string_lossy().into();
     write_config(&config, &home)?;
     Ok((starter.start(&["app-server"])?, login))
@@ -84,7 +84,7 @@ fn config(turn: &Turn<'_>, theirs: &Settings, their_home: &Path) -> io::Result<V
 }
 
 fn write_config(config: &Value, home: &Path) -> io::Result<()> {
-    fs::write(home.join("config.toml"), toml::to_string(config).map_err(io::Error::other)?)
+    write_private(&home.join("config.toml"), toml::to_string(config).map_err(io::Error::other)?.as_bytes())
 }
 
 /// The address goes only with the key beside it, so that a stored login is never sent to another service.

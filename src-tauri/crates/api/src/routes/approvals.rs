@@ -2,7 +2,8 @@
 
 use axum::{Json, extract::State};
 use kitbag_core::{
-    approvals::{Card, StandingApproval, Verdict},
+    approvals::{Card, Verdict},
+    bots::StandingApproval,
     ids::{BotId, CardId},
 };
 use utoipa_axum::routes;

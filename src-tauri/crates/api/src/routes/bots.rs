@@ -2,8 +2,9 @@
 
 use axum::{Json, extract::State};
 use kitbag_core::{
-    bots::{BotForm, BotView, TickedTool},
+    bots::{BotForm, BotView},
     ids::{BotId, ServerId},
+    upstream::TickedTool,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

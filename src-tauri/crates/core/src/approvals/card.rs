@@ -4,13 +4,12 @@ use kitbag_mcp::Json;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::{ServerChange, ToolChange};
 use crate::{
     activity::Field,
     bots::Bot,
     ids::{BotId, CardId, ConversationId, ServerId},
-    official::ServerChange,
     servers::Server,
-    upstream::ToolChange,
 };
 
 #[derive(Clone, Serialize, ToSchema)]

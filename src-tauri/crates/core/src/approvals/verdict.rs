@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Card, Decision, Question, Verdict, cards::Waiting};
-use crate::{Kitbag, Problem, Result, ids::CardId, official::Operation};
+use super::{Card, Decision, Operation, Question, Verdict, cards::Waiting};
+use crate::{Kitbag, Problem, Result, ids::CardId};
 
 impl Kitbag {
     /// Oldest first.

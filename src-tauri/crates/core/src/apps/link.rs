@@ -7,10 +7,10 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{AppView, LinkState, Site, StoredApp};
+use super::{AppView, LinkState, Site};
 use crate::{
     Kitbag, Problem, Result,
-    bots::{ApprovalMode, Roster, tick},
+    bots::{ApprovalMode, Roster, StoredApp, tick},
     ids::{BotId, ServerId},
 };
 

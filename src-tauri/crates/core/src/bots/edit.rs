@@ -1,5 +1,6 @@
 //! Makes, changes, shows and deletes bots.
 
+use kitbag_apps::App;
 use kitbag_mcp::Json;
 use rusqlite::params;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -8,7 +9,6 @@ use utoipa::ToSchema;
 use super::{ApprovalMode, Bot, Model, ModelForm};
 use crate::{
     Kitbag, Problem, Result,
-    apps::App,
     ids::{self, BotId, ServerId},
     project::Project,
     servers::Snapshot,

@@ -1,21 +1,11 @@
 //! Which servers and tools each bot may use.
 
 use rusqlite::{Connection, params};
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use crate::{
     Kitbag, Problem, Result,
     ids::{BotId, ServerId},
-    upstream::ToolView,
 };
-
-#[derive(Serialize, ToSchema)]
-pub struct TickedTool {
-    #[serde(flatten)]
-    pub tool: ToolView,
-    pub ticked: bool,
-}
 
 pub(crate) fn tick(connection: &Connection, bot: &BotId, server: &ServerId) -> Result<()> {
     connection.prepare_cached("INSERT OR IGNORE INTO ticks VALUES (?, ?)")?.execute(params![bot, server])?;
@@ -83,11 +73,5 @@ impl Kitbag {
             }
             Ok(())
         })
-    }
-
-    pub fn ticked_tools(&self, id: &BotId, server: &ServerId) -> Result<Vec<TickedTool>> {
-        let bot = self.bots.get(id)?;
-        let tools = self.tools_of_bot(server, &bot)?.into_iter();
-        Ok(tools.map(|tool| TickedTool { ticked: bot.has_ticked_tool(server, &tool.name), tool }).collect())
     }
 }

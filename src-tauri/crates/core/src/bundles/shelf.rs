@@ -113,7 +113,7 @@ impl Shelf {
 
     fn mark(&self, id: &str) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        fs::write(self.mark_of(id), [])
+        kitbag_os::files::open_private(&self.mark_of(id)).map(drop)
     }
 
     fn settle(&self, id: &str) {

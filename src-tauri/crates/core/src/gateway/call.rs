@@ -6,11 +6,12 @@ use futures_util::FutureExt;
 use kitbag_mcp::{Json, Object, Outbox, Outcome, RpcError};
 use serde_json::json;
 
-use super::{Caller, Offer, Route, Scope, Session, caller::Channel, forward::tool_changed, names, search};
+use super::{
+    Caller, Offer, Route, Scope, Session, approval::Permit, caller::Channel, forward::tool_changed, names, search,
+};
 use crate::{
     Kitbag, Problem, Result,
     activity::{CallStatus, Recording, Subject, Watcher},
-    approvals::Permit,
     bots::Bot,
     official::{self, Setback},
     secrets::MASK,

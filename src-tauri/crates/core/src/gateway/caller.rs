@@ -9,7 +9,7 @@ use kitbag_mcp::{
 use parking_lot::Mutex;
 use tokio::{sync::mpsc, time::sleep};
 
-use super::{Abilities, Session, parked::Round};
+use super::{Capabilities, Session, parked::Round};
 use crate::{bots::Bot, ids::ConversationId, project::Project};
 
 /// Many clients give up on a call that has been silent for a minute, and some much sooner.
@@ -19,7 +19,7 @@ const STEP: f64 = 1e-6;
 
 pub struct Caller {
     pub(super) session: Arc<Session>,
-    pub(super) abilities: Abilities,
+    pub(super) capabilities: Capabilities,
     pub(super) log_level: Option<LogLevel>,
     /// Where questions for a modern bot go. A legacy one gets them on the stream.
     pub(super) rounds: Option<mpsc::UnboundedSender<Round>>,
@@ -56,17 +56,17 @@ impl Channel {
 impl Caller {
     pub(super) fn legacy(session: &Arc<Session>, channel: Channel) -> Self {
         let state = session.state.lock();
-        let (abilities, log_level) = (state.abilities.clone(), state.log_level.or(Some(LogLevel::Info)));
-        Self { session: session.clone(), abilities, log_level, rounds: None, channel: Mutex::new(channel) }
+        let (capabilities, log_level) = (state.capabilities.clone(), state.log_level.or(Some(LogLevel::Info)));
+        Self { session: session.clone(), capabilities, log_level, rounds: None, channel: Mutex::new(channel) }
     }
 
     pub(super) fn modern(
         session: &Arc<Session>,
-        (abilities, log_level): (Abilities, Option<LogLevel>),
+        (capabilities, log_level): (Capabilities, Option<LogLevel>),
         rounds: mpsc::UnboundedSender<Round>,
         channel: Channel,
     ) -> Self {
-        Self { session: session.clone(), abilities, log_level, rounds: Some(rounds), channel: Mutex::new(channel) }
+        Self { session: session.clone(), capabilities, log_level, rounds: Some(rounds), channel: Mutex::new(channel) }
     }
 
     pub(crate) fn conversation(&self) -> Option<&ConversationId> {

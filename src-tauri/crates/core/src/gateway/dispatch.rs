@@ -10,7 +10,7 @@ use kitbag_mcp::{
 };
 use serde_json::json;
 
-use super::{Abilities, Admitted, Caller, Scope, Session, caller::Channel, era, offer::Offer};
+use super::{Admitted, Caller, Capabilities, Scope, Session, caller::Channel, era, offer::Offer};
 use crate::{Kind, Kitbag, Problem, Result, servers::Server};
 
 /// How long a list waits for servers that have never been listed. Latecomers are announced as a change.
@@ -59,8 +59,8 @@ impl Kitbag {
         let work = async {
             self.note_request(&*self.bots.get(session.bot())?);
             match (modern, method.as_str()) {
-                (Some((abilities, _)), "subscriptions/listen") => {
-                    Box::pin(self.subscription(session, abilities, &id, &params, stream)).await
+                (Some((capabilities, _)), "subscriptions/listen") => {
+                    Box::pin(self.subscription(session, capabilities, &id, &params, stream)).await
                 }
                 (Some(modern), _) => Box::pin(self.serve_in_rounds(session, modern, &method, params, channel)).await,
                 (None, _) => self.serve(&Caller::legacy(session, channel), &method, params).await,
@@ -178,7 +178,7 @@ impl Kitbag {
         {
             let mut state = session.state.lock();
             state.is_initialized = true;
-            state.abilities = Abilities::of(params.object("capabilities").unwrap_or_default());
+            state.capabilities = Capabilities::of(params.object("capabilities").unwrap_or_default());
             state.known_lists = List::ALL.map(|list| (list, offer.digest(list))).into();
         }
         session.doubt_roots();

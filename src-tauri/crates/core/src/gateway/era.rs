@@ -7,7 +7,7 @@ use kitbag_mcp::{
 };
 use serde_json::json;
 
-use super::{Abilities, Session};
+use super::{Capabilities, Session};
 use crate::Kitbag;
 
 /// A request that is well formed for its era, with that era's own fields taken out.
@@ -15,7 +15,7 @@ pub struct Admitted {
     pub(super) request: Request,
     pub(super) progress_token: Option<Json>,
     /// A legacy request has these from its session.
-    pub(super) modern: Option<(Abilities, Option<LogLevel>)>,
+    pub(super) modern: Option<(Capabilities, Option<LogLevel>)>,
 }
 
 impl Admitted {
@@ -95,7 +95,7 @@ impl Kitbag {
             headers::find_mismatch(http, &request, &mirrors).map_or(Ok(()), |header| Err(mismatch(header.as_str())))?;
         }
         let log_level = log_level.as_ref().map(log_level_of).transpose()?;
-        Ok(Admitted { request, progress_token, modern: Some((Abilities::of(capabilities), log_level)) })
+        Ok(Admitted { request, progress_token, modern: Some((Capabilities::of(capabilities), log_level)) })
     }
 }
 

@@ -55,7 +55,7 @@ impl Kitbag {
         for _ in 0..MAX_ROUNDS {
             let copy = caller
                 .keep_alive(
-                    self.copy_for(server, bot, caller.project_of(bot), &caller.abilities),
+                    self.copy_for(server, bot, caller.project_of(bot), &caller.capabilities),
                     "Starting the server",
                 )
                 .await?;
@@ -227,7 +227,7 @@ impl Kitbag {
 
 impl Caller {
     fn takes_visit_errors(&self) -> bool {
-        !self.is_modern() && self.abilities.can_answer(ELICITATION, &Object::new().with("mode", "url"))
+        !self.is_modern() && self.capabilities.can_answer(ELICITATION, &Object::new().with("mode", "url"))
     }
 }
 

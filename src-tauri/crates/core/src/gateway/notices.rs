@@ -11,7 +11,7 @@ use kitbag_mcp::{
 use serde_json::json;
 
 use super::{
-    Abilities, Session,
+    Capabilities, Session,
     caller::wants_log,
     dispatch::{LIST_PATIENCE, server_of_resource},
 };
@@ -60,7 +60,7 @@ impl Kitbag {
     pub(super) async fn subscription(
         self: &Arc<Self>,
         parent: &Session,
-        abilities: Abilities,
+        capabilities: Capabilities,
         id: &Json,
         params: &Object,
         stream: &Outbox,
@@ -73,7 +73,7 @@ impl Kitbag {
             (Session::of_kind(parent.scope.clone(), parent.is_bridge()), self.offer(&parent.scope_now())?);
         {
             let mut state = session.state.lock();
-            (state.abilities, state.subscription) = (abilities, Some(id.clone()));
+            (state.capabilities, state.subscription) = (capabilities, Some(id.clone()));
             state.known_lists = lists.clone().map(|list| (list, offer.digest(list))).collect();
         }
         self.gateway.register(&session);
@@ -95,9 +95,9 @@ impl Kitbag {
     pub(super) async fn subscribe(self: &Arc<Self>, session: &Session, uri: &str) -> Result<(), RpcError> {
         let offer = self.settled_offer(&session.scope_now(), LIST_PATIENCE).await?;
         let server = server_of_resource(&offer, uri)?;
-        let (abilities, count) = {
+        let (capabilities, count) = {
             let state = session.state.lock();
-            (state.abilities.clone(), state.resources.len())
+            (state.capabilities.clone(), state.resources.len())
         };
         if count >= MAX_SUBSCRIPTIONS {
             return Err(RpcError::invalid_params(&format!(
@@ -106,7 +106,7 @@ impl Kitbag {
         }
         let mut may_renew = true;
         loop {
-            let copy = self.copy_for(server, &offer.bot, offer.project.clone(), &abilities).await?;
+            let copy = self.copy_for(server, &offer.bot, offer.project.clone(), &capabilities).await?;
             // Noted first, as an update may come ahead of the server's answer.
             session.state.lock().resources.insert(uri.to_owned(), server.id.clone());
             let subscribed = tokio::time::timeout(server.timeout(), copy.connection.subscribe(uri)).await;
@@ -156,7 +156,7 @@ impl Kitbag {
         self.gateway.sessions_where(|session| {
             let Ok(bot) = bots.get(session.bot()) else { return false };
             let project = session.scope_now().project_of(bot);
-            copy.serves(&bot.id, project.as_ref(), &session.state.lock().abilities)
+            copy.serves(&bot.id, project.as_ref(), &session.state.lock().capabilities)
                 && session.scope.covers(&copy.server)
                 && bot.has_ticked(&copy.server)
                 && servers.is_usable_from(project.as_ref(), &copy.server)

@@ -8,6 +8,7 @@ use std::{
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
+use kitbag_apps::App;
 use kitbag_mcp::{Json, Object, vocabulary::List};
 use kitbag_models::adapt_schema;
 
@@ -15,7 +16,6 @@ use super::{Caller, Reader, Scope, era, names, search};
 use crate::{
     Kitbag, Result,
     activity::Subject,
-    apps::App,
     bots::Bot,
     project::Project,
     servers::Server,

@@ -8,7 +8,7 @@ use kitbag_mcp::{Json, Object, Outcome, RpcError, vocabulary::LogLevel};
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
-    Abilities, Caller, Session,
+    Caller, Capabilities, Session,
     caller::Channel,
     questions::{PATIENCE, Query},
 };
@@ -62,7 +62,7 @@ impl Kitbag {
     pub(super) async fn serve_in_rounds(
         self: &Arc<Self>,
         session: &Arc<Session>,
-        declared: (Abilities, Option<LogLevel>),
+        declared: (Capabilities, Option<LogLevel>),
         method: &str,
         params: Object,
         channel: Channel,

@@ -4,8 +4,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
-use kitbag_mcp::{Json, Notification, Object, Outbox, Outcome, Request, RpcError};
-use serde_json::json;
+use kitbag_mcp::{Json, Notification, Object, Outbox, Outcome, Request};
 use tokio::sync::oneshot;
 
 use super::{Caller, Gateway, caller::Channel, parked::Round};
@@ -15,7 +14,7 @@ use crate::{
     bots::Bot,
     ids::{self, BotId},
     servers::Server,
-    upstream::RunningCopy,
+    upstream::{RunningCopy, answer_alone},
 };
 
 /// How long a bot or the person has to answer.
@@ -29,16 +28,6 @@ pub(super) struct Query {
     pub key: String,
     pub method: String,
     pub params: Object,
-}
-
-/// The answer when there is nobody to ask.
-pub fn answer_alone(method: &str) -> Outcome {
-    match method {
-        "ping" => Ok(Object::new()),
-        "roots/list" => Ok(Object::new().with("roots", json!([]))),
-        ELICITATION => Ok(Object::new().with("action", "cancel")),
-        _ => Err(RpcError::method_not_found(method)),
-    }
 }
 
 /// Takes a question back when its asker stops waiting.
@@ -111,7 +100,7 @@ impl Kitbag {
         }
         let reachable = caller.filter(|caller| caller.can_be_asked());
         let can_answer = |query: &Query| {
-            reachable.is_some_and(|caller| caller.abilities.can_answer(&query.method, &query.params))
+            reachable.is_some_and(|caller| caller.capabilities.can_answer(&query.method, &query.params))
                 && !(query.method == "roots/list" && crate::sandbox::must_not_see_roots(server))
         };
         let (for_bot, for_kitbag): (Vec<_>, Vec<_>) = queries.into_iter().partition(can_answer);

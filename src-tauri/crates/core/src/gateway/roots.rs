@@ -17,7 +17,7 @@ impl Session {
     /// Has the next request ask for the roots, if this is an app that has any.
     pub(super) fn doubt_roots(&self) -> bool {
         let mut state = self.state.lock();
-        state.must_ask_roots = self.is_bridge() && state.abilities.can_answer(METHOD, &Object::new());
+        state.must_ask_roots = self.is_bridge() && state.capabilities.can_answer(METHOD, &Object::new());
         state.must_ask_roots
     }
 

@@ -14,7 +14,7 @@ use kitbag_mcp::{
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::Abilities;
+use super::Capabilities;
 use crate::{
     Kitbag,
     bots::Bot,
@@ -91,7 +91,7 @@ pub struct Session {
 pub(super) struct State {
     /// Whether it opened as a legacy client does.
     pub is_initialized: bool,
-    pub abilities: Abilities,
+    pub capabilities: Capabilities,
     pub must_ask_roots: bool,
     pub locating: Option<super::roots::Locating>,
     pub log_level: Option<LogLevel>,

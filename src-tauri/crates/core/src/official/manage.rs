@@ -7,11 +7,11 @@ use kitbag_paste::Draft;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Operation, ServerChange, Setback};
+use super::Setback;
 use crate::{
     Kitbag, Problem, Result,
     activity::Recording,
-    approvals::{Question, Verdict},
+    approvals::{Operation, Question, ServerChange, Verdict},
     bots::Bot,
     gateway::Caller,
     project::Project,

@@ -6,10 +6,9 @@ use kitbag_paste::Draft;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::ServerChange;
 use crate::{
     Kitbag, Problem, Result,
-    approvals::{Card, Question},
+    approvals::{Card, Question, ServerChange},
     bots::Bot,
     gateway::Caller,
     ids::BotId,

@@ -3,10 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use super::{
+    Access,
     text::Text,
     transport::{Place, Settings, Transport},
 };
-use crate::{sandbox::Access, secrets::Known};
+use crate::secrets::Known;
 
 pub const DEFAULT_TIMEOUT_SECS: u32 = 60;
 

@@ -6,12 +6,13 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
+    Access,
     definition::{DEFAULT_TIMEOUT_SECS, Definition},
     sealing,
     text::Text,
     transport::{Settings, Transport},
 };
-use crate::{Problem, Result, sandbox::Access};
+use crate::{Problem, Result};
 
 /// A new server, or a change to one. In a change, a field that is left out stays as it is.
 #[derive(Default, Deserialize, ToSchema)]

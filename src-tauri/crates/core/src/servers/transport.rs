@@ -5,10 +5,11 @@ use kitbag_paste::{Launch, TransportKind};
 use serde_json::{Map, Value, json};
 
 use super::{
+    Access,
     resolve::is_variable,
     text::{Text, with_flags},
 };
-use crate::{ids, sandbox::Access, secrets::Known};
+use crate::{ids, secrets::Known};
 
 pub type Settings = IndexMap<String, Text>;
 

@@ -6,8 +6,8 @@ use kitbag_paste::Launch;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Server, Skipped, Trust};
-use crate::{Kitbag, Problem, Result, ids::ServerId, project::Project, sandbox::Access, signin::SignInStatus};
+use super::{Access, Server, Skipped, Trust};
+use crate::{Kitbag, Problem, Result, ids::ServerId, project::Project, signin::SignInStatus};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Server)]

@@ -50,7 +50,7 @@ impl Tool {
     }
 
     /// All that a model or the approval step reads of it, the same in whatever order the server writes it.
-    pub(super) fn wording(&self) -> String {
+    pub(crate) fn wording(&self) -> String {
         let mut definition = self.definition.clone();
         definition.remove("_meta");
         let written = Json::from(definition);

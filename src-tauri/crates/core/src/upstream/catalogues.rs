@@ -5,11 +5,12 @@ use std::{collections::HashMap, sync::Arc};
 use indexmap::IndexMap;
 use parking_lot::RwLock;
 use rusqlite::params;
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::{Catalogue, ToolView, catalogue::Contents};
 use crate::{
     Kitbag, Result,
-    bots::Bot,
     database::Database,
     events::Event,
     ids::{BotId, ServerId},
@@ -38,6 +39,13 @@ impl Holder {
         let (bot, folder) = column.split_once(' ').unwrap_or((column, ""));
         (!bot.is_empty()).then(|| Self { bot: BotId::stored(bot), project: Project::stored(folder) })
     }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct TickedTool {
+    #[serde(flatten)]
+    pub tool: ToolView,
+    pub ticked: bool,
 }
 
 /// The catalogues of one definition of a server: the common one under `None`, and those that differ from it.
@@ -154,14 +162,16 @@ impl Kitbag {
     }
 
     /// The tools that it has for one bot, in any of that bot's projects.
-    pub(crate) fn tools_of_bot(&self, id: &ServerId, bot: &Bot) -> Result<Vec<ToolView>> {
+    pub fn ticked_tools(&self, bot: &BotId, id: &ServerId) -> Result<Vec<TickedTool>> {
+        let bot = self.bots.get(bot)?;
         let (server, usual) =
             (self.servers().get(id)?.clone(), Holder { bot: bot.id.clone(), project: bot.project.clone() });
         let mut catalogues = Vec::from_iter(self.catalogues.get(&server, Some(&usual)));
         if bot.project.is_none() {
             catalogues.extend(self.catalogues.held_by(&server, |holder| holder.is_some_and(|own| own.bot == bot.id)));
         }
-        Ok(self.views_of(&catalogues))
+        let tools = self.views_of(&catalogues).into_iter();
+        Ok(tools.map(|tool| TickedTool { ticked: bot.has_ticked_tool(id, &tool.name), tool }).collect())
     }
 
     fn views_of(&self, catalogues: &[Arc<Catalogue>]) -> Vec<ToolView> {

@@ -12,12 +12,11 @@ use futures_util::{
 };
 use parking_lot::Mutex;
 
-use super::{RunningCopy, failure::seconds};
+use super::{Capabilities, RunningCopy, failure::seconds};
 use crate::{
     Kitbag, Result,
     bots::{Bot, Roster},
     events::Event,
-    gateway::Abilities,
     ids::{BotId, ServerId},
     project::Project,
     servers::{Server, Snapshot},
@@ -26,7 +25,7 @@ use crate::{
 /// This many failures in a row are each followed by a fresh start at once.
 const FREE_RESTARTS: u32 = 3;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-/// A bot gets a copy for each set of abilities that it declares. Past this many, its oldest is retired.
+/// A bot gets a copy for each set of capabilities that it declares. Past this many, its oldest is retired.
 const MAX_COPIES_PER_BOT: usize = 8;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,7 +36,7 @@ pub(super) struct Key {
     /// Where it runs. Each of a bot's projects has its own copy.
     pub project: Option<Project>,
     /// A legacy server learns what its client can do once, when it starts.
-    pub abilities: Abilities,
+    pub capabilities: Capabilities,
 }
 
 struct Slot {
@@ -157,13 +156,13 @@ impl Kitbag {
         server: &Arc<Server>,
         bot: &Bot,
         project: Option<Project>,
-        abilities: &Abilities,
+        capabilities: &Capabilities,
     ) -> Result<Arc<RunningCopy>> {
-        let (holder, abilities, project) = match server.definition.shared {
-            true => (None, Abilities::all(), server.project.clone()),
-            false => (Some(bot.id.clone()), abilities.clone(), project),
+        let (holder, capabilities, project) = match server.definition.shared {
+            true => (None, Capabilities::all(), server.project.clone()),
+            false => (Some(bot.id.clone()), capabilities.clone(), project),
         };
-        let key = Key { server: server.id.clone(), holder, project, abilities };
+        let key = Key { server: server.id.clone(), holder, project, capabilities };
         let start = {
             let mut slots = self.copies.slots.lock();
             let slot = slots.get(&key).filter(|slot| slot.server.fingerprint == server.fingerprint);

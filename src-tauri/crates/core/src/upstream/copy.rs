@@ -20,10 +20,8 @@ use tokio::{
     time::{Instant, sleep, sleep_until, timeout},
 };
 
-use super::{Catalogue, Holder, Tool, copies::Key};
-use crate::{
-    Kitbag, Result, bots::Bot, events::Event, gateway::Abilities, ids::BotId, project::Project, servers::Server,
-};
+use super::{Capabilities, Catalogue, Holder, Tool, copies::Key};
+use crate::{Kitbag, Result, bots::Bot, events::Event, ids::BotId, project::Project, servers::Server};
 
 /// A copy may hold state, such as a browser's open pages, so it is stopped only after this long without its bot.
 const IDLE: Duration = Duration::from_secs(30 * 60);
@@ -71,10 +69,10 @@ impl RunningCopy {
         self.key.holder.as_ref()
     }
 
-    /// Whether a bot's requests come to this copy when it declares `abilities`.
-    pub fn serves(&self, bot: &BotId, project: Option<&Project>, abilities: &Abilities) -> bool {
+    /// Whether a bot's requests come to this copy when it declares `capabilities`.
+    pub fn serves(&self, bot: &BotId, project: Option<&Project>, capabilities: &Capabilities) -> bool {
         self.holder().is_none_or(|holder| {
-            holder == bot && self.key.project.as_ref() == project && self.key.abilities == *abilities
+            holder == bot && self.key.project.as_ref() == project && self.key.capabilities == *capabilities
         })
     }
 }
@@ -99,7 +97,7 @@ impl Kitbag {
     async fn start_and_compare(self: &Arc<Self>, key: &Key, server: &Arc<Server>) -> Result<Arc<RunningCopy>> {
         let (output, project) = (Output::default(), key.project.as_ref().map(|project| project.folder().to_owned()));
         let (connection, unprompted) =
-            self.connect(server, project, key.abilities.toward_servers(), &output, || {}).await?;
+            self.connect(server, project, key.capabilities.toward_servers(), &output, || {}).await?;
         connection.watch().await;
         let earlier = self.catalogues.get(server, key.catalogue_holder().as_ref());
         let earlier =
@@ -129,7 +127,7 @@ impl Kitbag {
         listed: &Arc<Catalogue>,
     ) -> Result<()> {
         let already_held = self.held_tools(server);
-        let mut is_accepted = !self.pins.cover(server, &key.abilities);
+        let mut is_accepted = !self.pins.cover(server, &key.capabilities);
         if is_accepted && self.pins.holds_back_any(server, listed) {
             let project = key.project.as_ref().map(|project| project.folder().to_owned());
             let reference = self.probe(server, project, &Output::default(), |_| {}).await;
@@ -138,7 +136,7 @@ impl Kitbag {
         let (key, server, listed) = (key.clone(), server.clone(), listed.clone());
         self.blocking(move |kitbag| {
             if is_accepted {
-                kitbag.pin_all(&server, &key.abilities, &listed, &already_held)?;
+                kitbag.pin_all(&server, &key.capabilities, &listed, &already_held)?;
             }
             kitbag.store_catalogue(&server, key.catalogue_holder().as_ref(), &listed)
         })
@@ -193,7 +191,8 @@ impl Kitbag {
         self.copies.retire(&expired);
         let renewing = async move {
             if let Some(bot) = self.listener_to(&expired) {
-                let _ = self.copy_for(&expired.server, &bot, expired.key.project.clone(), &expired.key.abilities).await;
+                let _ =
+                    self.copy_for(&expired.server, &bot, expired.key.project.clone(), &expired.key.capabilities).await;
             }
             self.events.send(Event::ServersChanged);
         };

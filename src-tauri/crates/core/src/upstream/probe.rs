@@ -15,15 +15,9 @@ use kitbag_mcp::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Catalogue, ToolView};
+use super::{Capabilities, Catalogue, ToolView, answer_alone};
 use crate::{
-    Kitbag, Problem, Result,
-    events::Event,
-    gateway::{Abilities, answer_alone},
-    ids::ServerId,
-    project::Project,
-    repairs::absent_browser,
-    servers::Server,
+    Kitbag, Problem, Result, events::Event, ids::ServerId, project::Project, repairs::absent_browser, servers::Server,
 };
 
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
@@ -123,9 +117,9 @@ impl Kitbag {
         report(Step::Starting);
         let probed = async {
             // Offered everything, a server lists all that it could offer any bot.
-            let abilities = Abilities::all();
+            let capabilities = Capabilities::all();
             let connecting =
-                self.connect(server, project, abilities.toward_servers(), output, || report(Step::Greeting));
+                self.connect(server, project, capabilities.toward_servers(), output, || report(Step::Greeting));
             let (connection, mut unprompted) = connecting.await?;
             report(Step::Listing);
             let answering = async {
@@ -145,8 +139,8 @@ impl Kitbag {
             let (catalogue, server) = (listed.map_err(|error| self.explain(server, &error, output))?, server.clone());
             let storing = self.blocking(move |kitbag| {
                 let catalogue = kitbag.masked_catalogue(catalogue);
-                if !kitbag.pins.cover(&server, &abilities) {
-                    kitbag.pin_all(&server, &abilities, &catalogue, &[])?;
+                if !kitbag.pins.cover(&server, &capabilities) {
+                    kitbag.pin_all(&server, &capabilities, &catalogue, &[])?;
                 }
                 kitbag.store_catalogue(&server, None, &catalogue).map(|()| catalogue)
             });

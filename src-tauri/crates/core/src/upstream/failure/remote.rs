@@ -11,10 +11,10 @@ use url::Url;
 use super::{CHECK_ADDRESS, failure, key_rejected};
 use crate::{
     Problem,
-    gateway::Abilities,
     repairs::Repair,
     secrets::{MASK, credentials::is_credential_name},
     servers::Server,
+    upstream::Capabilities,
 };
 
 const NEARBY_PATIENCE: Duration = Duration::from_secs(5);
@@ -82,8 +82,9 @@ pub(super) async fn nearby_address(server: &Server, remote: &Remote) -> Option<P
 }
 
 async fn greet(target: &Target) -> Result<(), Error> {
-    let (abilities, output) = (Abilities::all(), Output::default());
-    let (connection, _) = Connection::open(target, abilities.toward_servers(), None, &output, NEARBY_PATIENCE).await?;
+    let (capabilities, output) = (Capabilities::all(), Output::default());
+    let (connection, _) =
+        Connection::open(target, capabilities.toward_servers(), None, &output, NEARBY_PATIENCE).await?;
     connection.close().await;
     Ok(())
 }

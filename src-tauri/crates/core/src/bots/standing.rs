@@ -4,10 +4,9 @@ use rusqlite::{Row, params};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Bot;
 use crate::{
     Kitbag, Problem, Result,
-    bots::Bot,
-    gateway::Route,
     ids::{self, BotId, ServerId},
 };
 
@@ -44,11 +43,11 @@ impl Standing {
             created_at: row.get(5)?,
         })
     }
+}
 
-    pub fn find<'a>(bot: &'a Bot, route: &Route, digest: &str) -> Option<&'a Self> {
-        bot.standing
-            .iter()
-            .find(|given| given.server == route.server.id && given.tool == route.tool.name && given.digest == digest)
+impl Bot {
+    pub fn standing_approval(&self, server: &ServerId, tool: &str, digest: &str) -> Option<&Standing> {
+        self.standing.iter().find(|given| given.server == *server && given.tool == tool && given.digest == digest)
     }
 }
 
@@ -69,7 +68,7 @@ impl Kitbag {
         Ok(bot.standing.iter().filter_map(view).collect())
     }
 
-    pub(super) fn grant_approval(&self, bot: &BotId, server: &ServerId, tool: &str, digest: &str) -> Result<()> {
+    pub(crate) fn grant_approval(&self, bot: &BotId, server: &ServerId, tool: &str, digest: &str) -> Result<()> {
         self.servers().get(server)?;
         self.edit_bots(|connection, bots| {
             let row = params![ids::random_id(), bots.get(bot)?.id, server, tool, digest, crate::now()];

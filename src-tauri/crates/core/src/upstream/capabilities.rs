@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use kitbag_mcp::{Json, Object};
+use kitbag_mcp::{Json, Object, Outcome, RpcError};
 use serde_json::json;
 
 /// Kitbag does not route a task's later requests, so it must not invite a server to make tasks.
@@ -10,14 +10,14 @@ const TASKS: &str = "io.modelcontextprotocol/tasks";
 
 /// Two are equal when a server could not tell them apart.
 #[derive(Clone)]
-pub struct Abilities(Arc<Declared>);
+pub struct Capabilities(Arc<Declared>);
 
 struct Declared {
     by_bot: Object,
     toward_servers: Json,
 }
 
-impl Abilities {
+impl Capabilities {
     pub fn of(by_bot: Object) -> Self {
         // Whatever the bot cannot put to the person, the window can.
         let mut told = Object::new().with("elicitation", json!({ "form": {}, "url": {} }));
@@ -54,22 +54,32 @@ impl Abilities {
     }
 }
 
-impl Default for Abilities {
+/// The answer when there is nobody to ask.
+pub fn answer_alone(method: &str) -> Outcome {
+    match method {
+        "ping" => Ok(Object::new()),
+        "roots/list" => Ok(Object::new().with("roots", json!([]))),
+        "elicitation/create" => Ok(Object::new().with("action", "cancel")),
+        _ => Err(RpcError::method_not_found(method)),
+    }
+}
+
+impl Default for Capabilities {
     fn default() -> Self {
-        static NONE: LazyLock<Abilities> = LazyLock::new(|| Abilities::of(Object::new()));
+        static NONE: LazyLock<Capabilities> = LazyLock::new(|| Capabilities::of(Object::new()));
         NONE.clone()
     }
 }
 
-impl PartialEq for Abilities {
+impl PartialEq for Capabilities {
     fn eq(&self, other: &Self) -> bool {
         self.toward_servers() == other.toward_servers()
     }
 }
 
-impl Eq for Abilities {}
+impl Eq for Capabilities {}
 
-impl std::hash::Hash for Abilities {
+impl std::hash::Hash for Capabilities {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.toward_servers().hash(state);
     }

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use crate::{
     home::Home,
     project::Project,
-    sandbox::{Access, Reach},
-    servers::{Answer, Scope, Server, ServerForm, variables_in},
+    sandbox::Reach,
+    servers::{Access, Answer, Scope, Server, ServerForm, variables_in},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -45,13 +45,13 @@ pub struct ServerChange {
 }
 
 impl ServerChange {
-    pub(super) fn adding(draft: Draft, project: Option<&Project>, home: &Home) -> Self {
+    pub(crate) fn adding(draft: Draft, project: Option<&Project>, home: &Home) -> Self {
         let reach = Reach::of(home, &draft.launch, None, &Access::default(), project);
         Self { reach, ..Self::new(Operation::Add, project, draft) }
     }
 
     /// `project` is the one whose file is written.
-    pub(super) fn of_existing(operation: Operation, server: &Server, project: Option<&Project>) -> Self {
+    pub(crate) fn of_existing(operation: Operation, server: &Server, project: Option<&Project>) -> Self {
         Self::new(operation, project, draft_of(server, server.definition.transport.masked()))
     }
 
