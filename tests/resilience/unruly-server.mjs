@@ -1,8 +1,8 @@
-// usage: unruly-server.mjs [COUNT | endless]. Lists COUNT tools besides its own, or pages for ever.
+// usage: unruly-server.mjs [COUNT | endless]. Lists COUNT tools in place of its own, or pages for ever.
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 
-const [listing = '0'] = process.argv.slice(2);
+const [listing] = process.argv.slice(2);
 const MIB = 2 ** 20;
 const line = (id, result) => `${JSON.stringify({ jsonrpc: '2.0', id, result })}\n`;
 const said = (id, text) => line(id, { content: [{ type: 'text', text }] });
@@ -22,7 +22,11 @@ const log = JSON.stringify({
   params: { level: 'error', data: 'x'.repeat(4000) },
 });
 const TOOLS = {
-  hang: () => {},
+  echo: (id, { text }) => write(process.stdout, said(id, text)),
+  /** Reads and answers nothing more. */
+  freeze: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
+  nested: (id, { depth }) =>
+    write(process.stdout, line(id, { content: [], extra: JSON.parse('['.repeat(depth) + ']'.repeat(depth)) })),
   flood_stderr: (id) => flood(process.stderr, 'noise ', id, 200),
   flood_stdout: (id) => flood(process.stdout, `${'noise '.repeat(1000)}\n`, id, 100),
   flood_logs: (id) => flood(process.stdout, `${log}\n`, id, 20),
@@ -37,7 +41,8 @@ const TOOLS = {
 function page(cursor) {
   const define = (name) => ({ name, inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } });
   if (listing === 'endless') return { tools: [define(`tool${cursor}`)], nextCursor: `${Number(cursor ?? 0) + 1}` };
-  return { tools: [...Object.keys(TOOLS), ...Array.from({ length: Number(listing) }, (_, n) => `t${n}`)].map(define) };
+  const names = listing ? Array.from({ length: Number(listing) }, (_, n) => `t${n}`) : Object.keys(TOOLS);
+  return { tools: names.map(define) };
 }
 
 process.stdout.on('error', () => process.exit());

@@ -98,6 +98,10 @@ impl std::error::Error for Problem {}
 
 impl From<rusqlite::Error> for Problem {
     fn from(cause: rusqlite::Error) -> Self {
+        if cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseCorrupt) {
+            return Self::new(Kind::Internal, "damaged", "A part of Kitbag's stored data is damaged.")
+                .hint("Quit Kitbag, and put back a copy of its folder from a backup.");
+        }
         Self::file("use", Path::new("its database"), cause)
     }
 }

@@ -2,9 +2,9 @@
 
 mod store;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::join_all};
 use kitbag_mcp::client::{Remote, Target};
 use kitbag_signin::{Account, Error, Options, Outcome};
 use parking_lot::Mutex;
@@ -18,6 +18,8 @@ use utoipa::ToSchema;
 use crate::{Kind, Kitbag, Problem, Result, database::Database, events::Event, ids::ServerId, servers::Server};
 
 const AUTH_REQUIRED: &str = "auth_required";
+/// How long quitting waits for refreshes that are under way.
+const SETTLE_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default, Serialize, ToSchema)]
 pub struct SignInStatus {
@@ -77,6 +79,12 @@ impl Accounts {
 
     fn opened(&self, server: &ServerId) -> Option<Arc<Account>> {
         self.open.lock().get(server).map(|(_, account)| account.clone())
+    }
+
+    /// A provider spends the old refresh token when it is asked, so to leave before its answer would sign the person out.
+    pub async fn settle(&self) {
+        let accounts: Vec<_> = self.open.lock().values().map(|(_, account)| account.clone()).collect();
+        let _ = tokio::time::timeout(SETTLE_WAIT, join_all(accounts.iter().map(|account| account.settle()))).await;
     }
 
     pub fn forget(&self, server: &ServerId) {

@@ -123,6 +123,11 @@ impl Account {
         }
     }
 
+    /// Waits until a refresh that is under way has been saved, and saves a token that could not be saved before.
+    pub async fn settle(&self) -> Result<(), Error> {
+        self.save_unsaved(&self.turn.lock().await).await
+    }
+
     /// Erases the sign-in, and revokes its tokens where the provider can.
     pub async fn sign_out(self: &Arc<Self>) -> Result<(), Error> {
         self.detached(|account| async move {
@@ -244,14 +249,19 @@ impl Account {
     async fn take_turn(&self) -> Result<Turn<'_>, Error> {
         let turn = self.turn.lock().await;
         self.load(&turn).await?;
+        self.save_unsaved(&turn).await?;
+        Ok(turn)
+    }
+
+    async fn save_unsaved(&self, turn: &Turn<'_>) -> Result<(), Error> {
         let unsaved = {
             let state = self.state.lock();
             (state.stored == Stored::Unsaved).then(|| state.record.clone())
         };
         if let Some(record) = unsaved {
-            self.replace(&turn, record).await?;
+            self.replace(turn, record).await?;
         }
-        Ok(turn)
+        Ok(())
     }
 
     async fn load(&self, _: &Turn<'_>) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, path::Path};
 
 use jsonc_parser::{CollectOptions, ParseOptions, ast, errors::ParseError};
+use kitbag_mcp::MAX_DEPTH;
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -94,6 +95,15 @@ fn holds_server(value: &Value, depth: usize) -> bool {
 /// one name hide the first.
 fn value_of(node: ast::Value, text: &str, depth: usize) -> Result<Value> {
     Ok(match node {
+        ast::Value::Array(ast::Array { range, .. }) | ast::Value::Object(ast::Object { range, .. })
+            if depth >= MAX_DEPTH =>
+        {
+            return Err(mistake_at(
+                text,
+                range.start,
+                &format!("it nests deeper than the limit of {MAX_DEPTH} levels"),
+            ));
+        }
         ast::Value::NullKeyword(_) => Value::Null,
         ast::Value::BooleanLit(switch) => switch.value.into(),
         ast::Value::NumberLit(number) => {
