@@ -35,6 +35,7 @@ struct ModelReport {
 #[into_params(parameter_in = Query)]
 struct TurnsQuery {
     /// The position of the first turn to give.
+    #[param(format = Int64)]
     from: Option<u32>,
 }
 

@@ -18,6 +18,7 @@ const MAX_LIMIT: u32 = 1000;
 #[into_params(parameter_in = Query)]
 pub struct Paging {
     /// At most 1,000; 50 if left out.
+    #[param(format = Int64)]
     limit: Option<u32>,
     cursor: Option<String>,
 }
