@@ -35,7 +35,9 @@ test('killing Kitbag ends all that npx started, and the watcher too', async (t) 
   // With an option that Kitbag does not know, npx itself runs, and the server is its grandchild.
   const definition = npxServer('memory');
   definition.args.unshift('--prefer-offline');
-  const client = await clientOfNewBot(kitbag, 'reader', [await kitbag.addServer('memory', definition)]);
+  // Connected first, because on a busy machine the install takes longer than a client waits for a call.
+  const server = await kitbag.connectServer('memory', { ...definition, timeout_secs: 120 });
+  const client = await clientOfNewBot(kitbag, 'reader', [server]);
   await callForText(client, 'mcp__memory__read_graph');
   const started = running().filter((pid) => !before.includes(pid));
   assert.ok(started.length >= 2);
