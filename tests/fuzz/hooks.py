@@ -44,12 +44,14 @@ def made_safe(value, key=""):
     return safe
 
 
-def mostly_acceptable(body):
-    """A name that is made up gets no further than a 400."""
-    if not isinstance(body, dict) or not isinstance(body.get("name"), str):
+def mostly_acceptable(case):
+    """Without a proper name, or a way to start it, a new server or bot gets no further than a 400."""
+    body, choice = case.body, zlib.crc32(repr(case.body).encode())
+    if not isinstance(body, dict) or choice % 4 == 0 or case.path not in ("/api/bots", "/api/mcp/servers"):
         return body
-    choice = zlib.crc32(repr(body).encode())
-    return body if choice % 4 == 0 else {**body, "name": f"name-{choice}"}
+    if isinstance(body.get("name"), (str, type(None))):
+        body = {**body, "name": f"name-{choice}"}
+    return body if case.path == "/api/bots" or "url" in body else {"command": "", **body}
 
 
 def mostly_real(generated, collection):
@@ -64,7 +66,7 @@ def mostly_real(generated, collection):
 
 @schemathesis.hook
 def before_call(ctx, case, kwargs):
-    case.body = made_safe(mostly_acceptable(case.body))
+    case.body = made_safe(mostly_acceptable(case))
     case.query = made_safe(dict(case.query or {}))
     for collection, name in re.findall(r"(\w+)/{(\w+)}", case.path):
         generated = case.path_parameters[name]
