@@ -233,6 +233,19 @@ test('a card appears in its chat, and each call opens to its details', async (t)
   await checkScreen(page, 'chat-mcp');
 });
 
+test('a long list of abilities opens at its top', async (t) => {
+  const { page, kitbag } = await openChat(t, open, []);
+  const servers = Array.from({ length: 30 }, (_, index) => [`notes${index}`, { command: 'notes-server' }]);
+  kitbag.writeConfig({ mcpServers: Object.fromEntries(servers) });
+  await say(page, '/mcp');
+  await link(region(page, 'Every ability'), 'notes0').waitFor();
+  const top = async (locator) => (await locator.boundingBox()).y;
+  await until('its heading to be at the top', async () => {
+    const gap = (await top(heading(page, 'Every ability'))) - (await top(region(page, 'Conversation')));
+    return gap >= 0 && gap < 60;
+  });
+});
+
 test('a long reply keeps its end in view, and a tall card opens at its top', async (t) => {
   const lines = Array.from({ length: 80 }, (_, n) => `Line ${n}`);
   const script = [`${lines.join('\n\n')}\n\nThe end.`, callTool(WRITE, { text: lines.join('\n') })];

@@ -36,8 +36,8 @@ export function ChatPage({ bot, model }: { bot: Bot; model: Model }): ReactNode 
       <header className="chat-header">
         <Avatar name={bot.name} of="bot" />
         <div className="grow">
-          <h1 className="one-line">
-            <bdi>{bot.name}</bdi>
+          <h1 className="one-line" dir="auto">
+            {bot.name}
           </h1>
           <p className="muted small one-line">{modelSummary(model)}</p>
         </div>

@@ -45,6 +45,7 @@ export function EarlierChats({
                 <div className="grow">
                   <a
                     className="item-title one-line"
+                    dir="auto"
                     href={href("bots", botId, { chat: chat.id })}
                     aria-current={chat.id === current}
                     onClick={onClose}

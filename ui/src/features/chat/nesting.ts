@@ -2,6 +2,8 @@
 // overflows the stack changes from one run to the next, so the tree is made shallow before any of them sees it.
 
 import type { Nodes, Root } from "mdast";
+// Declares the setting that is used below.
+import type {} from "remark-parse";
 import type { Processor } from "unified";
 
 const DEEPEST = 40;
