@@ -1,7 +1,7 @@
 // From a bundle's file to an ability that a bot uses.
 
 import assert from 'node:assert/strict';
-import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { assertFields, userServers } from '../api/setup.mjs';
@@ -34,6 +34,8 @@ async function drop(page, path) {
 test('a bundle dropped on any screen is set up with its form, and a wrong key can be put right', async (t) => {
   const kitbag = await startKitbag(t, { keychain: 'no-bus' });
   const writer = await kitbag.addBot('Writer');
+  const folders = ['Notes', 'More notes'].map((name) => join(kitbag.userHome, name));
+  for (const folder of folders) mkdirSync(folder);
   const page = await open(kitbag);
   await visit(page, 'Bots');
   await drop(page, save(kitbag, 'notes.mcpb', zip(NOTES)));
@@ -46,7 +48,7 @@ test('a bundle dropped on any screen is set up with its form, and a wrong key ca
 
   await textbox(page, 'Notes key').fill('wrong-key');
   await button(page, 'Add another to Folders').click();
-  await textbox(page, 'Folders 2').fill('/more notes');
+  await textbox(page, 'Folders 2').fill(folders[1]);
   await page.getByRole('spinbutton', { name: 'Most results' }).fill('25');
   await checkbox(page, 'Read only').uncheck();
   await button(page, 'Connect').click();
@@ -60,7 +62,7 @@ test('a bundle dropped on any screen is set up with its form, and a wrong key ca
   await link(page, 'Notes').waitFor();
 
   const { args, env } = await report(await connectOverHttp(kitbag, writer));
-  assert.deepEqual(args, ['--most', '25', join(kitbag.userHome, 'Notes'), '/more notes']);
+  assert.deepEqual(args, ['--most', '25', ...folders]);
   assertFields(env, { NOTES_KEY: 'nk-7d41c0b95e2a8f63', READ_ONLY: 'false' });
   assert.deepEqual([(await userServers(kitbag)).length, shelved(kitbag).length], [1, 1]);
 });

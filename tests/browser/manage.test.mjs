@@ -121,6 +121,18 @@ test('the page says when Kitbag is away, and catches up when it is back', async 
   await gone(page.getByText('Kitbag is not running.'));
 });
 
+test('a page that Kitbag left before it had all its code starts afresh', async (t) => {
+  const kitbag = await startKitbag(t, { keychain: 'no-bus' });
+  const page = await open(kitbag);
+  await page.route('**/assets/rest-*', (route) => kitbag.stop().then(() => route.abort()), { times: 1 });
+  const lookedFor = page.waitForEvent('requestfailed', (request) => request.url() === `${kitbag.url}/`);
+  await page.reload();
+  await lookedFor;
+  await Promise.all([page.waitForEvent('load'), kitbag.start({ port: new URL(kitbag.url).port })]);
+  await visit(page, 'Bots');
+  await see(page, 'No bots yet');
+});
+
 test('a broken settings file shows its line, and a typed key is protected with one click', async (t) => {
   const kitbag = await startKitbag(t);
   const page = await open(kitbag);

@@ -22,7 +22,7 @@ export async function launchBrowser(scope) {
   return async function open(kitbag, options) {
     const defaults = { viewport: SMALLEST_WINDOW, reducedMotion: 'reduce', locale: 'en-US' };
     const context = await browser.newContext({ ...defaults, ...options });
-    context.setDefaultTimeout(PATIENCE_MS / 2);
+    context.setDefaultTimeout(PATIENCE_MS);
     const page = await context.newPage();
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.stack));

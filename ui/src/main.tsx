@@ -6,15 +6,23 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { followEvents } from "./api/events";
-import { queryClient, serversQuery, tilesQuery } from "./api/queries";
+import { botsQuery, queryClient, serversQuery, tilesQuery } from "./api/queries";
 import { enter } from "./api/session";
 import { App } from "./app/App";
 import { loadDeferred } from "./lib/deferred";
 import { catchLostFocus } from "./lib/focus";
+import { sleep } from "./lib/time";
+
+/** One drawing with its data is quicker than two. Past this, the page draws without. */
+const WAIT_FOR_DATA_MS = 150;
 
 await enter();
-// Asked for now, so that Kitbag answers while the page draws.
-const firstScreen = Promise.all([queryClient.prefetchQuery(tilesQuery), queryClient.prefetchQuery(serversQuery)]);
+const firstScreen = Promise.all([
+  queryClient.prefetchQuery(tilesQuery),
+  queryClient.prefetchQuery(serversQuery),
+  queryClient.prefetchQuery(botsQuery),
+]);
+await Promise.race([firstScreen, sleep(WAIT_FOR_DATA_MS)]);
 
 const root = document.getElementById("root");
 if (root) {
@@ -30,5 +38,5 @@ catchLostFocus();
 
 // The stream opens by fetching everything again, which would drop the answers that the first screen waits for.
 await firstScreen;
-requestAnimationFrame(() => setTimeout(loadDeferred));
 void followEvents();
+requestAnimationFrame(() => setTimeout(loadDeferred));

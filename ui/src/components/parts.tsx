@@ -45,10 +45,11 @@ export function Page({ title, lead, picture, actions, back, children }: PageProp
           <h1
             ref={heading}
             tabIndex={-1}
+            dir="auto"
             className={picture ? "clamp page-name" : undefined}
             title={picture ? title : undefined}
           >
-            <bdi>{title}</bdi>
+            {title}
           </h1>
           {lead && <p className="page-lead">{lead}</p>}
         </div>

@@ -6,6 +6,7 @@ mod apps;
 mod bots;
 mod bundles;
 mod chat;
+mod deletions;
 mod events;
 mod registry;
 mod repairs;
@@ -53,6 +54,7 @@ fn described() -> Routes {
         bots::routes,
         apps::routes,
         chat::routes,
+        deletions::routes,
         approvals::routes,
         activity::routes,
         events::routes,

@@ -70,7 +70,7 @@ function AbilityRow({ server, isUnused }: { server: Server; isUnused: boolean })
       <div className="item linked">
         <Avatar name={server.title} of="ability" />
         <div className="grow">
-          <a className="item-title one-line" href={href("abilities", server.id)}>
+          <a className="item-title one-line" dir="auto" href={href("abilities", server.id)}>
             {server.title}
           </a>
           <span className="muted small one-line">

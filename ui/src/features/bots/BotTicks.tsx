@@ -121,7 +121,7 @@ function NewBotForm({
     <Form className="stack snug" onSubmit={() => create.mutate({ name: name.trim() })}>
       <Field
         label={isFirst ? "Name your first bot" : "Name the new bot"}
-        description="It starts with this ability ticked. Under Bots, you can then chat with it or connect an app."
+        description="It gets this ability. Under Bots, you can then chat with it or connect an app."
         isRequired
         autoFocus={!isFirst}
         value={name}

@@ -37,7 +37,7 @@ export function BotsPage(): ReactNode {
             <li key={bot.id} className="item linked">
               <Avatar name={bot.name} of="bot" />
               <div className="grow">
-                <a className="item-title one-line" href={href("bots", bot.id)}>
+                <a className="item-title one-line" dir="auto" href={href("bots", bot.id)}>
                   {bot.name}
                 </a>
                 <span className="muted small one-line">

@@ -97,7 +97,7 @@ function ToolTicks({ bot, server }: { bot: Bot; server: Server }): ReactNode {
             <li key={tool.name} className="item tick-row">
               <Choice
                 label={<Exact>{toolTitle(tool)}</Exact>}
-                description={tool.description}
+                description={tool.description && <bdi>{tool.description}</bdi>}
                 checked={!unticked.includes(tool.name)}
                 onChange={(ticked) =>
                   setUnticked(ticked ? unticked.filter((name) => name !== tool.name) : [...unticked, tool.name])

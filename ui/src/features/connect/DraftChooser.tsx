@@ -25,7 +25,9 @@ export function DraftChooser({ drafts, onChoose }: { drafts: Draft[]; onChoose: 
             <li key={draft.name} className="item">
               <Avatar name={draft.title} of="ability" />
               <div className="grow">
-                <span className="item-title one-line">{label}</span>
+                <span className="item-title one-line" dir="auto">
+                  {label}
+                </span>
                 <span className="muted small one-line">
                   {whereItRuns(draft)} · {launchWords(draft).join(" ")}
                 </span>

@@ -7,7 +7,7 @@ import { Form } from "../../components/Form";
 import { Avatar } from "../../components/parts";
 import { type Pair, PairsEditor, toRecord } from "../abilities/editors";
 import { USUAL_ACCESS } from "../sandbox/AccessFields";
-import { DraftReach } from "../sandbox/DraftReach";
+import { DraftReach, useDraftReach } from "../sandbox/DraftReach";
 import { InputFields } from "./InputFields";
 import { Launch, Where } from "./Launch";
 import { Progress } from "./Progress";
@@ -74,6 +74,11 @@ export function Preview(props: Props): ReactNode {
   const inputs = draft.inputs.map((input) => ({ ...input, value: (values[keyOf(input, draft.inputs)] ?? "").trim() }));
   const missing = ownForm ? ownForm.missing : inputs.find((input) => input.required && input.value === "");
   const filled = { ...draft, [settings]: { ...draft[settings], ...toRecord(extras) }, inputs };
+  const reach = useDraftReach(filled, { access, cwd });
+  // Connect comes with what the server would reach, which must be seen first and would push the button down.
+  const [hasReach, setHasReach] = useState(false);
+  if (!hasReach && !reach.isLoading) setHasReach(true);
+  const canAct = state === "failed" || (state === "idle" && hasReach);
   const form = JSON.stringify(filled);
   const repaired = repair?.form === form ? repair.server : undefined;
   const repairing: Connect = {
@@ -98,51 +103,55 @@ export function Preview(props: Props): ReactNode {
     <section className="panel padded raised stack" aria-labelledby={titleId}>
       <div className="row loose">
         {picture ?? <Avatar name={draft.title} of="ability" />}
-        <div className="grow" aria-live="polite">
-          <h2 id={titleId} ref={heading} tabIndex={-1}>
-            <bdi>{draft.title}</bdi>
-          </h2>
+        <div className="grow">
+          <div className="row preview-title">
+            <h2 id={titleId} ref={heading} tabIndex={-1} className="grow" aria-live="polite">
+              <bdi>{draft.title}</bdi>
+            </h2>
+            {onBack && (
+              <Button variant="quiet" icon={ArrowLeft} onPress={onBack}>
+                Choose another
+              </Button>
+            )}
+          </div>
           <Where transport={draft.transport} warns />
         </div>
-        {onBack && (
-          <Button variant="quiet" icon={ArrowLeft} onPress={onBack}>
-            Choose another
-          </Button>
-        )}
       </div>
       {introduction}
       <Launch launch={repaired ? { ...repaired, inputs: [] } : draft} />
       <Form className="stack" onSubmit={submit}>
         <fieldset className="stack" disabled={state === "working"}>
           {ownForm?.fields ?? (
-            <>
-              <InputFields
-                inputs={draft.inputs}
-                valueOf={(input) => values[keyOf(input, draft.inputs)] ?? ""}
-                onChange={(input, value) => setValues({ ...values, [keyOf(input, draft.inputs)]: value })}
+            <InputFields
+              inputs={draft.inputs}
+              valueOf={(input) => values[keyOf(input, draft.inputs)] ?? ""}
+              onChange={(input, value) => setValues({ ...values, [keyOf(input, draft.inputs)]: value })}
+            />
+          )}
+          <div className="stack snug">
+            {draft.transport === "stdio" && (
+              <DraftReach
+                query={reach}
+                asked={draft.asks_for}
+                getsChosen={ownForm !== undefined && inputs.length > 0}
+                access={access}
+                cwd={cwd}
+                onChange={(chosen) => {
+                  setAccess(chosen.access);
+                  setCwd(chosen.cwd);
+                  setRepair(undefined);
+                }}
               />
+            )}
+            {!ownForm && (
               <Disclosure label="More settings">
                 <PairsEditor of={settings} pairs={extras} onChange={setExtras} />
               </Disclosure>
-            </>
-          )}
-          {draft.transport === "stdio" && (
-            <DraftReach
-              draft={{ ...draft, env: { ...draft.env, ...toRecord(extras) } }}
-              inputs={inputs}
-              getsChosen={ownForm !== undefined && inputs.length > 0}
-              access={access}
-              cwd={cwd}
-              onChange={(chosen) => {
-                setAccess(chosen.access);
-                setCwd(chosen.cwd);
-                setRepair(undefined);
-              }}
-            />
-          )}
+            )}
+          </div>
         </fieldset>
         {state === "failed" && <Progress connect={repairing} transport={draft.transport} />}
-        {(state === "idle" || state === "failed") && (
+        {canAct && (
           <div className="row wrap">
             <Button type="submit" variant="primary" isDisabled={missing !== undefined || !isCurrent}>
               {state === "failed" ? "Try again" : "Connect"}

@@ -94,7 +94,9 @@ function Result({ entry, onChoose }: { entry: RegistryEntry } & Props): ReactNod
       <Avatar name={title} of="ability" />
       <div className="grow stack tight">
         <div className="row">
-          <span className="item-title one-line">{title}</span>
+          <span className="item-title one-line" dir="auto">
+            {title}
+          </span>
           {entry.deprecated && <Badge tone="warning" text="No longer maintained" />}
         </div>
         <p className="clamp" dir="auto">

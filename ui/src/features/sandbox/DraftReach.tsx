@@ -1,32 +1,42 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { answer, api } from "../../api/client";
-import type { Access, Draft, Input } from "../../api/types";
+import type { Access, Draft, Reach } from "../../api/types";
 import { Disclosure } from "../../components/Disclosure";
 import { ErrorNotice } from "../../components/Notice";
 import { FullAccessChoice, LimitFields } from "./AccessFields";
 import { AskedAccess, type Grants } from "./AskedAccess";
 import { ReachSummary } from "./Reach";
 
+/** What a local server would reach with the form as it now stands. It is never asked of an online one. */
+export function useDraftReach({ transport, command, args, env, inputs }: Draft, grants: Grants): UseQueryResult<Reach> {
+  const body = { command: command ?? "", args, env, inputs, ...grants };
+  return useQuery({
+    queryKey: ["reach", body],
+    queryFn: () => answer(api.POST("/api/mcp/reach", { body })),
+    enabled: transport === "stdio",
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
 interface Props extends Grants {
-  draft: Draft;
-  inputs: (Input & { value: string })[];
-  /** Whether it has fields of its own, whose values are not among `inputs`. */
+  query: UseQueryResult<Reach>;
+  asked: Draft["asks_for"];
+  /** Whether it has fields of its own, whose values the query does not know. */
   getsChosen: boolean;
   onChange: (grants: Grants) => void;
 }
 
-/** In a preview: what the server would reach with the form as it now stands. */
-export function DraftReach({ draft, inputs, getsChosen, access, cwd, onChange }: Props): ReactNode {
-  const { command, args, env, asks_for: asked } = draft;
+export function DraftReach({
+  query: { data: reach, error },
+  asked,
+  getsChosen,
+  access,
+  cwd,
+  onChange,
+}: Props): ReactNode {
   const fields = { access, onChange: (chosen: Access) => onChange({ access: chosen, cwd }) };
-  const body = { command: command ?? "", args, env, inputs, access, cwd };
-  const { data: reach, error } = useQuery({
-    queryKey: ["reach", body],
-    queryFn: () => answer(api.POST("/api/mcp/reach", { body })),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
   const asks = asked && <AskedAccess asked={asked} access={access} cwd={cwd} onChange={onChange} />;
   // A folder that was ticked may be the reason, so it has to stay there to be unticked.
   if (!reach) {

@@ -36,13 +36,14 @@ export function ReachSummary({ reach, getsChosen }: Props): ReactNode {
   return (
     <>
       <ul className="reach small" aria-label="What it can reach">
-        {reach.places.map(({ path, setting, can_change, holds_home }, index) => (
+        {reach.places.map(({ path, setting, can_change, holds_home, is_new }, index) => (
           <Line key={index} icon={can_change ? Folder : FolderLock}>
             It can {can_change ? "read and change" : "read"} {path === null && "the place in its setting "}
             <strong>
               <Exact>{path ?? setting ?? ""}</Exact>
             </strong>
             {holds_home && ", which holds all your files except the hidden ones"}
+            {is_new && ", which is not there yet and will start out empty"}
           </Line>
         ))}
         {getsChosen && <Line icon={Folder}>It can read and change the files and folders that you choose for it.</Line>}
@@ -52,6 +53,14 @@ export function ReachSummary({ reach, getsChosen }: Props): ReactNode {
           <Line icon={AppWindow}>It can open windows, and may be able to see and use your others.</Line>
         )}
       </ul>
+      {reach.absent.map(({ path, setting }, index) => (
+        <Notice key={index} tone="warning" title="Check the folder’s name">
+          <p>
+            There is no folder {path === null && "at the place in its setting "}
+            <Exact>{path ?? setting ?? ""}</Exact>
+          </p>
+        </Notice>
+      ))}
       {reach.needs_full_access && <Notice tone="info" title={NEEDS[reach.needs_full_access]} />}
     </>
   );
