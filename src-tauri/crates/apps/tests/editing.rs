@@ -1,6 +1,7 @@
 //! Linking, unlinking and removing, over the ways in which a file can be laid out.
 
 #![expect(clippy::unwrap_used, reason = "the helpers of a test may panic")]
+#![expect(clippy::disallowed_methods, reason = "these files are written as another app would")]
 
 use std::{fs, path::PathBuf};
 

@@ -105,16 +105,11 @@ fn request(endpoint: &Endpoint, method: Method, url: Url) -> Result<RequestBuild
 
 async fn fetch(endpoint: &Endpoint, request: RequestBuilder) -> Result<Value, Error> {
     let failed = |error| Failure::of_transport(&error).into_error(endpoint);
-    let mut response = request.send().await.map_err(failed)?;
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        body.extend(chunk);
-        if body.len() > MAX_PAGE_BYTES {
-            return Err(ErrorKind::WrongAddress.into());
-        }
-    }
-    if !response.status().is_success() {
-        let mut failure = Failure::of_answer(response.status(), response.headers(), &String::from_utf8_lossy(&body));
+    let response = request.send().await.map_err(failed)?;
+    let (status, headers) = (response.status(), response.headers().clone());
+    let body = kitbag_net::read_body(response, MAX_PAGE_BYTES).await.map_err(failed)?.ok_or(ErrorKind::WrongAddress)?;
+    if !status.is_success() {
+        let mut failure = Failure::of_answer(status, &headers, &String::from_utf8_lossy(&body));
         // No model was asked for: the word that suggested one is in the route.
         if failure.kind == ErrorKind::UnknownModel {
             failure.kind = ErrorKind::WrongAddress;

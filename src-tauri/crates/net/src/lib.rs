@@ -9,7 +9,7 @@ mod tls;
 use std::{sync::LazyLock, time::Duration};
 
 use reqwest::{
-    Client, Proxy, StatusCode,
+    Client, Proxy, Response, StatusCode,
     redirect::{Action, Attempt, Policy},
 };
 use url::{Host, Url};
@@ -36,6 +36,18 @@ pub fn client() -> Client {
             .expect("building the client reads nothing from the system")
     });
     CLIENT.clone()
+}
+
+/// The whole body, or `None` as soon as it passes `max_bytes`.
+pub async fn read_body(mut response: Response, max_bytes: usize) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > max_bytes {
+            return Ok(None);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Some(body))
 }
 
 /// Whether `url` names this computer.

@@ -47,16 +47,11 @@ impl Get<'_> {
             response = get(next).await?;
         }
         let (status, headers) = (response.status(), response.headers().clone());
-        let mut body = Vec::new();
-        while status.is_success()
-            && let Some(chunk) = response.chunk().await?
-        {
-            if body.len() + chunk.len() > self.max_bytes {
-                return Ok(Answer { status, headers, body: None });
-            }
-            body.extend_from_slice(&chunk);
-        }
-        Ok(Answer { status, headers, body: Some(body) })
+        let body = match status.is_success() {
+            true => kitbag_net::read_body(response, self.max_bytes).await?,
+            false => Some(Vec::new()),
+        };
+        Ok(Answer { status, headers, body })
     }
 }
 

@@ -15,7 +15,7 @@ const MAX_REPLY_BYTES: usize = 1 << 20;
 
 /// Sends `request` and reads the reply. A status that means "not now" is an error, whatever its body says.
 pub(crate) async fn send(request: RequestBuilder) -> Result<Response<Vec<u8>>, Error> {
-    let mut response = request.timeout(TIMEOUT).send().await.map_err(explain)?;
+    let response = request.timeout(TIMEOUT).send().await.map_err(explain)?;
     let status = response.status();
     if status.is_server_error() || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS) {
         return Err(Error::Provider(format!(
@@ -26,12 +26,8 @@ pub(crate) async fn send(request: RequestBuilder) -> Result<Response<Vec<u8>>, E
     let mut reply = Response::new(Vec::new());
     *reply.status_mut() = status;
     *reply.headers_mut() = response.headers().clone();
-    while let Some(chunk) = response.chunk().await.map_err(explain)? {
-        if reply.body().len() + chunk.len() > MAX_REPLY_BYTES {
-            return Err(Error::unsafe_provider("the service sent an answer of more than 1 MiB"));
-        }
-        reply.body_mut().extend_from_slice(&chunk);
-    }
+    let body = kitbag_net::read_body(response, MAX_REPLY_BYTES).await.map_err(explain)?;
+    *reply.body_mut() = body.ok_or_else(|| Error::unsafe_provider("the service sent an answer of more than 1 MiB"))?;
     Ok(reply)
 }
 

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use futures_util::{StreamExt, stream::BoxStream};
 use http::header::CONTENT_TYPE;
 use sse_stream::{Sse, SseByteStream};
@@ -24,15 +24,8 @@ pub(super) fn is_event_stream(response: &reqwest::Response) -> bool {
     kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/event-stream"))
 }
 
-pub(super) async fn read_body(mut response: reqwest::Response) -> Result<Bytes, Error> {
-    let mut body = BytesMut::new();
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > MAX_MESSAGE_BYTES {
-            return Err(Error::TooLarge);
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body.freeze())
+pub(super) async fn read_body(response: reqwest::Response) -> Result<Bytes, Error> {
+    kitbag_net::read_body(response, MAX_MESSAGE_BYTES).await?.map(Bytes::from).ok_or(Error::TooLarge)
 }
 
 /// Where to pick a stream up again, and how long to wait first.
