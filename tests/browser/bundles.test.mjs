@@ -1,7 +1,7 @@
 // From a bundle's file to an ability that a bot uses.
 
 import assert from 'node:assert/strict';
-import { mkdirSync, mkdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { assertFields, userServers } from '../api/setup.mjs';
