@@ -11,6 +11,7 @@ use std::{
     sync::Arc,
 };
 
+pub(crate) use edit::given;
 pub use edit::{BotForm, BotView};
 use indexmap::IndexMap;
 use kitbag_apps::App;

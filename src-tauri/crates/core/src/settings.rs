@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-use crate::{Kitbag, Problem, Result, database::Database, desktop, events::Event};
+use crate::{Kitbag, Problem, Result, bots::given, database::Database, desktop, events::Event};
 
 const KEY: &str = "settings";
 const PORT: &str = "port";
@@ -23,6 +23,20 @@ pub struct Settings {
     /// Whether the desktop app starts, with no window, when the person logs in.
     #[schema(required)]
     pub start_at_login: bool,
+}
+
+/// A setting that is left out keeps its value.
+#[derive(Deserialize, ToSchema)]
+pub struct SettingsForm {
+    #[serde(default, deserialize_with = "given")]
+    #[schema(value_type = Option<String>)]
+    client_metadata_url: Option<Option<String>>,
+    #[serde(default, deserialize_with = "given")]
+    #[schema(value_type = Option<String>)]
+    download_mirror: Option<Option<String>>,
+    #[schema(minimum = 1, maximum = 3650)]
+    keep_activity_days: Option<u32>,
+    start_at_login: Option<bool>,
 }
 
 impl Default for Settings {
@@ -56,15 +70,19 @@ impl Kitbag {
         Ok(Settings { start_at_login: desktop::starts_at_login(&self.home), ..Settings::load(&self.database)? })
     }
 
-    pub fn change_settings(&self, mut settings: Settings) -> Result<Settings> {
-        settings.client_metadata_url =
-            settings.client_metadata_url.map(|url| url.trim().to_owned()).filter(|url| !url.is_empty());
+    pub fn change_settings(&self, form: SettingsForm) -> Result<Settings> {
+        let stored = self.settings()?;
+        let tidy = |url: Option<String>| url.map(|url| url.trim().to_owned()).filter(|url| !url.is_empty());
+        let settings = Settings {
+            client_metadata_url: form.client_metadata_url.map_or(stored.client_metadata_url, tidy),
+            download_mirror: form.download_mirror.map_or(stored.download_mirror, tidy),
+            keep_activity_days: form.keep_activity_days.unwrap_or(stored.keep_activity_days),
+            start_at_login: form.start_at_login.unwrap_or(stored.start_at_login),
+        };
         let is_document = |url: &str| Url::parse(url).is_ok_and(|url| url.scheme() == "https" && url.path() != "/");
         if !settings.client_metadata_url.as_deref().is_none_or(is_document) {
             return Err(Problem::invalid("The client metadata address must start with https:// and name a file."));
         }
-        settings.download_mirror =
-            settings.download_mirror.map(|url| url.trim().to_owned()).filter(|url| !url.is_empty());
         settings.download_mirror.as_deref().map_or(Ok(()), crate::runtimes::check_mirror)?;
         if !(1..=3650).contains(&settings.keep_activity_days) {
             return Err(Problem::invalid("Activity can be kept for 1 to 3,650 days."));

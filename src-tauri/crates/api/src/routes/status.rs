@@ -11,7 +11,7 @@ use kitbag_core::{
     home,
     secrets::KeychainStatus,
     servers::Skipped,
-    settings::Settings,
+    settings::{Settings, SettingsForm},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -110,10 +110,10 @@ async fn get_settings(State(app): crate::State) -> Answer<Settings> {
     answer(app.kitbag.blocking(move |kitbag| kitbag.settings()).await)
 }
 
-/// Replaces the settings.
-#[utoipa::path(put, path = "/api/settings", request_body = Settings, responses((status = OK, body = Settings)))]
-async fn change_settings(State(app): crate::State, Body(settings): Body<Settings>) -> Answer<Settings> {
-    answer(app.kitbag.blocking(move |kitbag| kitbag.change_settings(settings)).await)
+/// Changes the settings that are given.
+#[utoipa::path(put, path = "/api/settings", request_body = SettingsForm, responses((status = OK, body = Settings)))]
+async fn change_settings(State(app): crate::State, Body(form): Body<SettingsForm>) -> Answer<Settings> {
+    answer(app.kitbag.blocking(move |kitbag| kitbag.change_settings(form)).await)
 }
 
 /// What is in a folder, for choosing one.
