@@ -5,11 +5,13 @@ import { refresh, statusQuery } from "../../api/queries";
 import type { Settings, Status } from "../../api/types";
 import { Button } from "../../components/Button";
 import { Copyable } from "../../components/Code";
+import { Disclosure } from "../../components/Disclosure";
 import { Field } from "../../components/fields";
 import { Form } from "../../components/Form";
 import { ErrorNotice, Notice } from "../../components/Notice";
 import { Page, Section } from "../../components/parts";
 import { Transfer } from "../apps/Transfer";
+import { OnThisComputer } from "./OnThisComputer";
 import { StatusNotices } from "./StatusNotices";
 
 export function SettingsPage(): ReactNode {
@@ -23,6 +25,7 @@ export function SettingsPage(): ReactNode {
     <Page title="Settings" lead={status.data && `Kitbag ${status.data.version}. It sends nothing about you to anyone.`}>
       <StatusNotices />
       <ErrorNotice error={status.error ?? settings.error} />
+      {settings.data && <OnThisComputer startsAtLogin={settings.data.start_at_login} />}
       {status.data && (
         <Section title="Your data">
           <div className="panel padded stack">
@@ -63,13 +66,13 @@ function Preferences({ stored }: { stored: Settings }): ReactNode {
   const [days, setDays] = useState(String(stored.keep_activity_days));
   const [address, setAddress] = useState(stored.client_metadata_url ?? "");
   const [mirror, setMirror] = useState(stored.download_mirror ?? "");
-  const edited: Settings = {
+  const edited = {
     keep_activity_days: Number(days),
     client_metadata_url: address.trim() || null,
     download_mirror: mirror.trim() || null,
   };
   const save = useMutation({
-    mutationFn: (body: Settings) => api.PUT("/api/settings", { body }),
+    mutationFn: (body: typeof edited) => api.PUT("/api/settings", { body }),
     onSuccess: () => refresh("status"),
   });
   const isSaved = save.isSuccess && JSON.stringify(save.variables) === JSON.stringify(edited);
@@ -85,22 +88,24 @@ function Preferences({ stored }: { stored: Settings }): ReactNode {
           value={days}
           onChange={setDays}
         />
-        <Field
-          label="Client metadata address"
-          description="Most people leave this empty. If you publish a Client ID Metadata Document for Kitbag, services that support one use it when you sign in."
-          type="url"
-          isOptional
-          value={address}
-          onChange={setAddress}
-        />
-        <Field
-          label="Download mirror"
-          description="Most people leave this empty. If your organisation keeps its own copies of Node.js, uv and Python, Kitbag downloads them from this address."
-          type="url"
-          isOptional
-          value={mirror}
-          onChange={setMirror}
-        />
+        <Disclosure label="Advanced" startsOpen={Boolean(stored.client_metadata_url ?? stored.download_mirror)}>
+          <Field
+            label="Client metadata address"
+            description="Most people leave this empty. If you publish a Client ID Metadata Document for Kitbag, services that support one use it when you sign in."
+            type="url"
+            isOptional
+            value={address}
+            onChange={setAddress}
+          />
+          <Field
+            label="Download mirror"
+            description="Most people leave this empty. If your organisation keeps its own copies of Node.js, uv and Python, Kitbag downloads them from this address."
+            type="url"
+            isOptional
+            value={mirror}
+            onChange={setMirror}
+          />
+        </Disclosure>
         <ErrorNotice error={save.error} />
         <div className="row loose">
           <Button type="submit" variant="primary" isPending={save.isPending}>
