@@ -41,12 +41,18 @@ class Desktop {
 
   async start() {
     const args = ['-displayfd', '1', '-screen', '0', '1280x900x24', '-nolisten', 'tcp', '-noreset'];
+    args.push('-fbdir', this.#root);
     const screen = this.#start('Xvfb', args);
     defer(this.#scope, () => screen.stop()); // Killed, it would leave its socket behind.
     await until('the screen', () => screen.stdout.endsWith('\n'));
     Object.assign(this.#env, { DISPLAY: `:${screen.stdout.trim()}`, NO_AT_BRIDGE: '1' });
     await this.#start('openbox', ['--sm-disable', '--startup', 'echo ready']).printed(/^ready$/m);
     this.#installBrowser();
+  }
+
+  /** The screen's pixels as they are now, in XWD format. */
+  get screenFile() {
+    return join(this.#root, 'Xvfb_screen0');
   }
 
   /** It notes each address and follows it, redirects included. The tests give it only their own servers' addresses. */
@@ -78,9 +84,9 @@ class Desktop {
   }
 
   /** Starts the app as a person does. `env` adds to the environment. */
-  launch(env) {
+  launch(env, args = []) {
     const options = { env: { ...this.#env, ...env }, cwd: this.#kitbag.userHome };
-    return new Program(this.#scope, KITBAG_DESKTOP, [], options);
+    return new Program(this.#scope, KITBAG_DESKTOP, args, options);
   }
 
   /** Starts the app under WebDriver, which can drive only its first window. */
@@ -104,6 +110,37 @@ class Desktop {
     return (await this.#xdotool('search', '--onlyvisible', '--pid', `${pid}`)).split('\n').filter(Boolean);
   }
 
+  /** Resolves with the one desktop app that something else has started. */
+  startedApp() {
+    return until('the desktop app to be started', () => {
+      const apps = this.processes().filter(({ argv }) => argv[0] === KITBAG_DESKTOP);
+      return apps.length === 1 && { ...apps[0], exit: null };
+    });
+  }
+
+  webViewProcesses() {
+    return this.processes().filter(({ argv }) => /WebKit\w+Process$/.test(argv[0]));
+  }
+
+  /** Closes the program's window, and waits until it is off the screen. */
+  async closeWindowOf(program, title) {
+    await this.close(await this.windowOf(program, title));
+    await until('the window to close', async () => (await this.windowsOf(program)).length === 0);
+  }
+
+  /** Such as "800x600". */
+  async sizeOf(window) {
+    return (await this.#xdotool('getwindowgeometry', window)).match(/Geometry: (\S+)/)?.[1];
+  }
+
+  resize(window, size) {
+    return this.#xdotool('windowsize', '--sync', window, ...size.split('x'));
+  }
+
+  toggleMaximized(window) {
+    return this.#wmctrl('-r', window, '-b', 'toggle,maximized_vert,maximized_horz');
+  }
+
   activeWindow() {
     return this.#xdotool('getactivewindow');
   }
@@ -113,9 +150,8 @@ class Desktop {
   }
 
   /** Does what its close button does. Not by Alt+F4, which the window manager now and then misses. */
-  async close(window) {
-    const { code, output } = await run(this.#scope, 'wmctrl', ['-i', '-c', window], { env: this.#env });
-    assert.equal(code, 0, output);
+  close(window) {
+    return this.#wmctrl('-c', window);
   }
 
   press(window, ...keys) {
@@ -147,6 +183,11 @@ class Desktop {
   /** Prints nothing where a window has gone, or nothing matches. */
   async #xdotool(...args) {
     return (await run(this.#scope, 'xdotool', args, { env: this.#env })).stdout.trim();
+  }
+
+  async #wmctrl(...args) {
+    const { code, output } = await run(this.#scope, 'wmctrl', ['-i', ...args], { env: this.#env });
+    assert.equal(code, 0, output);
   }
 
   #start(command, args, input) {

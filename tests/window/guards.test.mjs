@@ -66,11 +66,14 @@ test('the token is in no other file, on no command line, and goes through no pro
   await kitbag.attach();
   const server = await kitbag.addServer('notes', stdioFixture(t).definition);
   startCall(await connectOverHttp(kitbag, await kitbag.addBot('Writer', { servers: [server] })), WRITE);
-  const window = await desktop.windowOf(program, '(1) Kitbag');
+  await desktop.closeWindowOf(program, '(1) Kitbag');
+  // The next window has a new network process, which must keep away from the proxy too.
+  await until('the web view to end', () => desktop.webViewProcesses().length === 0);
+  desktop.launch();
+  await desktop.windowOf(program, '(1) Kitbag');
 
   const commandLines = desktop.processes().flatMap(({ argv }) => argv);
-  await desktop.close(window);
-  await program.exited();
+  await program.stop();
   assert.ok(![...commandLines, program.output].join('\n').includes(kitbag.token));
   assert.deepEqual(desktop.filesHolding(kitbag.token), [join(kitbag.home, 'api-token')]);
   assert.deepEqual(proxy.requests, []);

@@ -11,16 +11,10 @@ import { isAlive, run } from '../support/processes.mjs';
 import { scratchUser } from '../support/scratch.mjs';
 import { until } from '../support/wait.mjs';
 import { prepareDesktop } from './desktop.mjs';
-import { PASTE_BOX, openCard } from './steps.mjs';
-
-const EXITED_CLEANLY = { code: 0, signal: null };
-
-async function addBotWithServer(kitbag, fixture) {
-  return kitbag.addBot('Writer', { servers: [await kitbag.addServer('notes', fixture.definition)] });
-}
+import { EXITED_CLEANLY, PASTE_BOX, addBotWithServer, openCard, quit } from './steps.mjs';
 
 const WAYS_OUT = {
-  'closing the window': (desktop, program, window) => desktop.close(window),
+  '`kitbag quit`': (kitbag) => kitbag.command('quit'),
   SIGTERM: (_, program) => program.child.kill('SIGTERM'),
   'Ctrl-C': (_, program) => program.child.kill('SIGINT'),
 };
@@ -30,13 +24,13 @@ for (const [way, leave] of Object.entries(WAYS_OUT)) {
     const { kitbag, desktop } = await prepareDesktop(t);
     const before = new Set(desktop.processes().map(({ pid }) => pid));
     const program = desktop.launch();
-    const window = await desktop.windowOf(program);
+    await desktop.windowOf(program);
     await kitbag.attach();
     const fixture = stdioFixture(t, { stubborn: true });
-    const client = await connectOverHttp(kitbag, await addBotWithServer(kitbag, fixture));
+    const client = await connectOverHttp(kitbag, await addBotWithServer(kitbag, { fixture }));
     assert.equal(await callForText(client, ECHO, { text: 'hello' }), 'hello');
 
-    await leave(desktop, program, window);
+    await leave(kitbag, program);
     assert.deepEqual(await program.exited(), EXITED_CLEANLY);
     const [{ pid, childPid }] = fixture.starts();
     assert.deepEqual([pid, childPid].map(isAlive), [false, false]);
@@ -49,19 +43,20 @@ test('a launch while the last one is still stopping its servers gets a working w
   const { kitbag, desktop } = await prepareDesktop(t);
   const first = desktop.launch();
   await kitbag.attach();
-  const bot = await addBotWithServer(kitbag, stdioFixture(t, { stubborn: true }));
+  const bot = await addBotWithServer(kitbag, { fixture: stdioFixture(t, { stubborn: true }) });
   await callForText(await connectOverHttp(kitbag, bot), ECHO);
 
-  await desktop.close(await desktop.windowOf(first));
+  await desktop.windowOf(first);
+  first.child.kill('SIGTERM');
   await until('the window to close', async () => (await desktop.windowsOf(first)).length === 0);
   const { page } = await desktop.open();
   await page.shows(/notes/);
 });
 
-test('the window shows a Kitbag that a bridge started, and leaves it running', async (t) => {
+test('the window shows a Kitbag that a bridge started, and leaves it running when it is ended', async (t) => {
   const { kitbag, desktop } = await prepareDesktop(t);
   await kitbag.start();
-  const bot = await addBotWithServer(kitbag, stdioFixture(t));
+  const bot = await addBotWithServer(kitbag);
   await kitbag.stop();
   const client = await connectOverBridge(kitbag, bot);
   const write = startCall(client, WRITE, { text: 'approved' });
@@ -71,9 +66,19 @@ test('the window shows a Kitbag that a bridge started, and leaves it running', a
   await app.page.click('button', 'Allow once');
   assert.ok(!(await write).isError);
 
-  await desktop.close(app.window);
-  assert.deepEqual(await app.program.exited(), EXITED_CLEANLY);
+  const owner = () => desktop.processes().find(({ argv }) => argv[1] === 'serve').pid;
+  const before = owner();
+  assert.deepEqual(await app.program.stop(), EXITED_CLEANLY);
   assert.equal(await callForText(client, ECHO, { text: 'still here' }), 'still here');
+  assert.equal(owner(), before);
+});
+
+test('Quit in the window also quits a Kitbag in another process', async (t) => {
+  const { kitbag, desktop } = await prepareDesktop(t);
+  await kitbag.start();
+  const app = await desktop.open();
+  await quit(app);
+  assert.deepEqual([await app.program.exited(), await kitbag.program.exited()], [EXITED_CLEANLY, EXITED_CLEANLY]);
 });
 
 test('the window takes over from an owner that crashes, and keeps what was typed', async (t) => {
@@ -92,7 +97,7 @@ test('the window takes over from an owner that crashes, and keeps what was typed
 test('the window follows Kitbag to a new address', async (t) => {
   const { kitbag, desktop } = await prepareDesktop(t);
   await kitbag.start();
-  const bot = await addBotWithServer(kitbag, stdioFixture(t));
+  const bot = await addBotWithServer(kitbag);
   const program = desktop.launch();
   await desktop.windowOf(program);
 

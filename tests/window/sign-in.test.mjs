@@ -37,8 +37,7 @@ test('one sign-in in the person’s browser outlives its token and a restart', a
   await provider.expireAccessTokens();
   assert.equal(await whoami(), account);
 
-  await desktop.close(app.window);
-  await app.program.exited();
+  await app.program.stop();
   await provider.expireAccessTokens();
   desktop.launch();
   await kitbag.attach();

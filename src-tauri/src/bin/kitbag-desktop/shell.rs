@@ -51,7 +51,7 @@ impl Shell {
             Message::Summary(summary) => self.tray.show(&self.app, summary),
             Message::Open => self.open(),
             #[cfg(target_os = "linux")]
-            Message::PageIsDone if self.window.is_none() => crate::webkit_gtk::end_network_process(),
+            Message::PageIsDone if self.window.is_none() => crate::webkit_gtk::end_processes(),
             #[cfg(target_os = "linux")]
             Message::PageIsDone => {}
             Message::Exit => self.exit(),

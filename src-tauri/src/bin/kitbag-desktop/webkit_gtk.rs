@@ -8,10 +8,10 @@ use serde_json::json;
 use tauri::{WebviewWindow, webview::PlatformWebview};
 use webkit2gtk::{NetworkProxyMode, WebViewExt, WebsiteDataManagerExt};
 
-/// For a closed page to finish its requests and end. While it lives, it would start another network process.
+/// For a closed page to finish its requests.
 pub const LAST_REQUESTS: Duration = Duration::from_secs(2);
-/// `WebKitNetworkProcess`, cut short as the kernel keeps it.
-const NETWORK_PROCESS: &str = "WebKitNetworkPr";
+/// The names of the web view's processes, cut short as the kernel keeps them.
+const PROCESSES: [&str; 2] = ["WebKitWebProces", "WebKitNetworkPr"];
 
 /// A new view loads nothing until the event loop turns again, so this is in time for its first request.
 pub fn prepare(view: PlatformWebview, window: WebviewWindow) {
@@ -35,18 +35,18 @@ pub fn prepare(view: PlatformWebview, window: WebviewWindow) {
 }
 
 /// WebKitGTK keeps its network process after the last view has gone, and has no call to end it. It starts another
-/// for the next view.
-pub fn end_network_process() {
+/// for the next view, or for a page that is slow to go, so that is ended too.
+pub fn end_processes() {
     let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
     let stats = processes.filter_map(|process| fs::read_to_string(process.path().join("stat")).ok());
-    for pid in stats.filter_map(|stat| own_network_process(&stat)) {
+    for pid in stats.filter_map(|stat| own_process(&stat)) {
         let _ = kill_process(pid, Signal::TERM);
     }
 }
 
 /// `stat` reads `pid (name) state parent …`.
-fn own_network_process(stat: &str) -> Option<Pid> {
-    let (pid, rest) = stat.split_once(&format!(" ({NETWORK_PROCESS}) "))?;
+fn own_process(stat: &str) -> Option<Pid> {
+    let (pid, rest) = PROCESSES.iter().find_map(|name| stat.split_once(&format!(" ({name}) ")))?;
     let parent = Pid::from_raw(rest.split(' ').nth(1)?.parse().ok()?)?;
     Pid::from_raw(pid.parse().ok()?).filter(|_| parent == getpid())
 }
