@@ -155,9 +155,10 @@ test('blank and multiple values never shift an argument onto another flag', asyn
       some: option('file', 'Some', { multiple: true }),
     },
   });
+  const downloads = join(kitbag.userHome, 'Downloads');
+  mkdirSync(downloads);
   const { client } = await install(kitbag, zip(fields), { values: { none: [], some: ['/a', ' ', '/b'] } });
   const started = await report(client);
-  const downloads = join(kitbag.userHome, 'Downloads');
   assert.deepEqual(started.args, ['--name', '', '--safe', '--in=/a', '--in=/b', downloads, '${other}']);
   assert.equal(started.env.ALL, '/a:/b');
 });
