@@ -77,6 +77,9 @@ const SETUPS = {
       { kind: 'download', program: 'Docker', url: 'https://docs.docker.com/get-started/get-docker/' },
     ],
   ],
+  browser_missing: [
+    ['Playwright with no browser', reference('playwright-mcp', ['--executable-path', gone]), { kind: 'get_browser' }],
+  ],
   not_mcp: [['a program that is no server', local('git', ['--version'])]],
   exited: [['Playwright with a mistyped option', reference('playwright-mcp', ['--headles'])]],
 };
@@ -85,7 +88,14 @@ describe('a broken setup gets its code and its repair', { concurrency: 3 }, () =
   test('not_mcp: a server on a port is not waited for until its timeout', async () => {
     const onPort = { ...reference('mcp-server-everything', ['streamableHttp'], { PORT: '0' }), timeout_secs: 600 };
     const { repair } = await assertFails(kitbag, onPort, 'not_mcp');
-    assert.deepEqual(repair, command(reference('mcp-server-everything')));
+    assert.deepEqual(repair, command(reference('mcp-server-everything', ['stdio'])));
+  });
+
+  test('not_mcp: a server on a port that says nothing is known by its command', async (t) => {
+    const { command: program, args } = stdioFixture(t, { silent: true }).definition;
+    const silent = { ...local(program, [...args, '--transport', 'http', '--port', '8017']), timeout_secs: 2 };
+    const { repair } = await assertFails(kitbag, silent, 'not_mcp');
+    assert.deepEqual(repair, command(local(program, [...args, '--transport', 'stdio'])));
   });
 
   for (const [code, setups] of Object.entries(SETUPS)) {

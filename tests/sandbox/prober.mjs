@@ -34,6 +34,7 @@ const ACTIONS = {
       env: { ...process.env, DBUS_SESSION_BUS_ADDRESS: bus },
       stdio: 'pipe',
     }),
+  refuse: (words) => Promise.reject(new Error(words)),
   home: os.homedir,
   temp: os.tmpdir,
   variable: (name) => process.env[name],

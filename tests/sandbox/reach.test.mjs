@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
 import { serveOnLoopback } from '../support/http.mjs';
 import { assertProblem, startKitbag } from '../support/kitbag.mjs';
 import { plant, PROBER, prober, startingWith, use, useProber } from './setup.mjs';
@@ -64,13 +65,33 @@ test('a file or folder that is not there yet can be written, and a saved setting
   assert.equal(await attempt('write', log), 'ok: ');
   assert.equal(await attempt('write', join(output, 'one.png')), 'ok: ');
   const { places } = await kitbag.get(`/api/mcp/servers/${server.id}/reach`);
-  assert.deepEqual(places.at(1), { path: null, setting: 'LOG_FILE', can_change: true, holds_home: false });
+  assert.deepEqual(places.at(1), {
+    path: null,
+    setting: 'LOG_FILE',
+    can_change: true,
+    holds_home: false,
+    is_new: false,
+  });
 });
 
-test('a folder that may be mistyped is not made', async () => {
-  const [bare, flagged] = [join(home, 'Documnets'), join(home, 'Valut')];
-  await useProber(kitbag, 'mistyped', { args: [bare, '--notes', flagged] });
-  assert.deepEqual([existsSync(bare), existsSync(flagged)], [false, false]);
+test('a folder that may be mistyped is not made, and both the preview and Connect say that it is not there', async () => {
+  const typo = join(home, 'Valut');
+  const cases = [
+    [{ args: ['~/Valut'] }, { kind: 'choose_path', missing: '~/Valut', is_folder: true }],
+    [{ args: [`--notes=${typo}`] }, { kind: 'choose_path', missing: typo, is_folder: true }],
+    [{ env: { VAULT: typo } }, { kind: 'enter_settings', names: ['VAULT'] }],
+  ];
+  for (const [index, [fields, repair]] of cases.entries()) {
+    const { places, absent } = await reachOf(fields);
+    assert.deepEqual([places, absent.map(({ path }) => path)], [[], [typo]]);
+    const report = await kitbag.testServer(await kitbag.addServer(`mistyped${index}`, prober(fields)));
+    assert.deepEqual([report.code, report.repair], ['missing_setting', repair]);
+  }
+  assert.equal(existsSync(typo), false);
+  assert.equal((await reachOf({ args: ['--db', join(typo, 'shop.db')] })).places[0].is_new, true);
+
+  const inbox = join(plant(home, 'Inbox/letter.txt'), '..');
+  await kitbag.connectServer('unblamed', prober({ args: [inbox, join(inbox, 'later'), '--remote', '/var/www/shop'] }));
 });
 
 test('a version manager in the home folder is a runtime', async () => {
@@ -131,6 +152,20 @@ test('a call that the sandbox stops says so, to the bot and on the server’s pa
   assert.deepEqual(problem.repair, { kind: 'allow_folder', folder: join(home, 'Receipts') });
   await kitbag.put(`/api/mcp/servers/${server.id}`, { access: { folders: [problem.repair.folder] } });
   assert.equal(await read(), 'ok: planted');
+});
+
+test('a refusal that names no file is traced to the one that the call named', async () => {
+  const [letter, open] = [plant(home, 'Old letters/may.txt'), plant(home, 'Open/june.txt')];
+  const { server, call } = await use(kitbag, 'terse', prober({ args: [open] }));
+  const repairAfter = async (fails, uri) => {
+    await assert.rejects(call('attempt', { action: 'refuse', args: [fails, { uri }], fails: true }));
+    return (await kitbag.get(`/api/mcp/servers/${server.id}`)).problem?.repair;
+  };
+  const allow = { kind: 'allow_folder', folder: join(home, 'Old letters') };
+  assert.deepEqual(await repairAfter('Could not read it: Permission denied.', pathToFileURL(letter).href), allow);
+  assert.deepEqual(await repairAfter('Error executing tool attempt', letter), allow);
+  assert.equal(await repairAfter('That is no spreadsheet.', letter), undefined);
+  assert.equal(await repairAfter('Permission denied', open), undefined);
 });
 
 test('Kitbag’s own files are never offered, and other failures are not blamed on the sandbox', async (t) => {

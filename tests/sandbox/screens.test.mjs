@@ -20,6 +20,10 @@ test('a preview says what a server can reach, and one click lets a stopped one t
   await checkbox(page, 'Give it full access to this computer').check();
   await see(page, 'It has full access to this computer');
 
+  await pasteServer(page, 'slips', { command: 'notes-mcp', args: ['~/Valut', '--db', '~/Dta/notes.db'] });
+  await see(page, `There is no folder ${join(kitbag.userHome, 'Valut')}`);
+  await see(page, 'Dta, which is not there yet and will start out empty');
+
   // The choice was for that server, and does not pass to the next paste.
   await pasteServer(page, 'ledger', startingWith(t, `fs.readFileSync(${JSON.stringify(ledger)})`));
   await see(page, 'Your other files and your saved passwords are closed to it.');

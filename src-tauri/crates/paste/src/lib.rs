@@ -19,6 +19,7 @@ mod draft;
 mod fill;
 mod github;
 mod inputs;
+mod install_step;
 mod link;
 mod markdown;
 mod mention;
@@ -28,6 +29,7 @@ mod program;
 mod refusal;
 mod scan;
 mod shell;
+mod stdio;
 mod text;
 mod words;
 mod wrappers;
@@ -37,6 +39,7 @@ pub use fill::fill;
 pub use github::{Repository, github_repository};
 pub use name::{is_valid_name, slug, title_from_path};
 pub use refusal::Refusal;
+pub use stdio::{over_stdio, without_port};
 
 use refusal::Reason;
 

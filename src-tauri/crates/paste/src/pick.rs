@@ -11,6 +11,7 @@ use crate::{
     program::{self, Origin},
     refusal::Reason,
     scan::Findings,
+    stdio::over_stdio,
     words::{self, listed},
     wrappers,
 };
@@ -36,6 +37,8 @@ struct Candidate {
     identity: String,
     /// It would wait on a port, or speaks the older protocol.
     is_awkward: bool,
+    /// Its command was made for a port, and has been changed.
+    is_turned: bool,
 }
 
 pub(crate) fn drafts(findings: Findings) -> Result<Vec<Draft>, Reason> {
@@ -60,7 +63,10 @@ pub(crate) fn drafts(findings: Findings) -> Result<Vec<Draft>, Reason> {
 }
 
 impl Candidate {
-    fn new(mention: Mention) -> Result<Self, Reason> {
+    fn new(mut mention: Mention) -> Result<Self, Reason> {
+        let turned = over_stdio(&mention.launch);
+        let is_turned = turned.is_some();
+        mention.launch = turned.unwrap_or(mention.launch);
         let launch = &mention.launch;
         let (way, identity, is_awkward) = if let Some(url) = &launch.url {
             let (host, path) = address::host_and_path(url);
@@ -70,16 +76,26 @@ impl Candidate {
             let subject = program::subject(launch.command.as_deref().unwrap_or_default(), &launch.args);
             let way = match subject.origin {
                 Origin::Package => Way::Package,
-                Origin::Image => Way::Container,
-                Origin::Script | Origin::Program => Way::Installed,
+                // A published image has its publisher's name in front.
+                Origin::Image if subject.text.contains('/') || !program::speaks_of_mcp(subject.text) => Way::Container,
+                Origin::Image | Origin::Script | Origin::Program => Way::Installed,
             };
-            let publishes = wrappers::container_options(launch).iter().any(|option| listed("-p -d", option));
+            let publishes =
+                wrappers::container_options(launch).iter().any(|option| listed("-p --publish -d --detach", option));
             let listens =
                 launch.env.iter().any(|(name, value)| words::has(name, "transport") && words::has(value, "http sse"));
             (way, format!("{}:{}", way as u8, subject.bare_name()), subject.listens() || publishes || listens)
         };
         let title = mention.name.clone().unwrap_or_else(|| name::derive_title(launch));
-        Ok(Self { inputs: inputs::find(launch, &mention.prompts)?, title, way, identity, is_awkward, mention })
+        Ok(Self {
+            inputs: inputs::find(launch, &mention.prompts)?,
+            title,
+            way,
+            identity,
+            is_awkward,
+            is_turned,
+            mention,
+        })
     }
 
     fn is_declared(&self) -> bool {
@@ -123,6 +139,9 @@ fn without_harder_ways(mut all: Vec<Candidate>) -> Vec<Candidate> {
     if all.iter().all(|candidate| candidate.mention.snippet == all[0].mention.snippet) {
         return all;
     }
+    if all.iter().any(|candidate| candidate.way == Way::Package && !candidate.is_awkward) {
+        all.retain(|candidate| candidate.way != Way::Container || !candidate.is_awkward);
+    }
     for hard in [Way::SelfHosted, Way::Installed] {
         let easier: HashSet<String> =
             all.iter().filter(|candidate| candidate.way < hard).flat_map(Candidate::stem).collect();
@@ -153,7 +172,14 @@ fn best_of_each<K: Hash + Eq>(all: Vec<Candidate>, key: impl Fn(&Candidate) -> K
             };
             let rare_runner = candidate.way == Way::Package
                 && !listed("npx uvx", candidate.mention.launch.command.as_deref().unwrap_or_default());
-            (candidate.is_awkward, rare_runner, !candidate.is_declared(), fit, candidate.mention.source)
+            (
+                candidate.is_awkward,
+                candidate.is_turned,
+                rare_runner,
+                !candidate.is_declared(),
+                fit,
+                candidate.mention.source,
+            )
         };
         let best = group.iter().map(|(_, candidate)| candidate).min_by_key(|candidate| effort(candidate));
         let snippet = best.map(|best| best.mention.snippet);

@@ -2,9 +2,12 @@
 //!
 //! Fences are not relied on: a README copied from a web page has none.
 
+use std::collections::HashMap;
+
 use crate::{
     Launch, address,
     config::{Node, entries, json, toml, yaml},
+    install_step::InstallStep,
     link, markdown,
     mention::{Mention, Source},
     program,
@@ -43,6 +46,11 @@ pub(crate) fn scan(text: &str) -> Result<Findings, Reason> {
         let page = (scanner.has_prose && text.lines().count() > LONGEST_SNIPPET).then_some(Reason::Page);
         return Err(page.or(scanner.objection).or(unused).unwrap_or(Reason::Prose));
     }
+    for Mention { launch, .. } in &mut scanner.mentions {
+        if let Some(step) = launch.command.as_ref().and_then(|program| scanner.install_steps.get(program)) {
+            step.fold_into(launch);
+        }
+    }
     Ok(Findings { mentions: scanner.mentions, is_document })
 }
 
@@ -57,6 +65,8 @@ struct Scanner {
     variables: Vec<(String, String)>,
     /// After `cd`, a script's path means nothing to Kitbag.
     changed_folder: bool,
+    /// By the program that each installs.
+    install_steps: HashMap<String, InstallStep>,
     has_prose: bool,
 }
 
@@ -216,6 +226,9 @@ impl Scanner {
             return Ok(false);
         }
 
+        if let Some(step) = InstallStep::read(&words).filter(|step| !program::is_runner(&step.program())) {
+            self.install_steps.entry(step.program()).or_insert(step);
+        }
         let runs_download = line.fault == Some(Reason::Pipeline) && steps.iter().any(|step| is_download(step));
         let needs_folder = self.changed_folder
             && !words.is_empty()

@@ -60,6 +60,60 @@ claude mcp add --transport sse orders https://orders.mcp.shop.example/sse
 }
 
 #[test]
+fn a_command_for_a_port_is_turned_to_stdio() {
+    let turned = [
+        ("npx notes-mcp --transport http --port 8080 --fast", "npx|notes-mcp|--transport|stdio|--fast"),
+        ("uvx notes-mcp --transport=streamable-http --host=0.0.0.0", "uvx|notes-mcp|--transport=stdio"),
+        ("uvx notes-mcp streamable-http --dir /srv", "uvx|notes-mcp|stdio|--dir|/srv"),
+        ("npx notes-mcp serve sse", "npx|notes-mcp|serve|stdio"),
+        ("uvx notes-mcp --http --host 127.0.0.1 --port 3001", "uvx|notes-mcp"),
+        ("npx notes-mcp --http :8080 --fast", "npx|notes-mcp|--fast"),
+    ];
+    for (text, expected) in turned {
+        assert_eq!(lines(text), [expected], "{text}");
+    }
+    assert_eq!(parse("MCP_TRANSPORT=http npx notes-mcp").unwrap()[0].launch.env["MCP_TRANSPORT"], "stdio");
+
+    let left_alone = [
+        "npx sql-mcp --host db.example --port 5432",
+        "npx notes-mcp --scheme http",
+        "npx notes-client --sse https://notes.example/sse",
+        "uvx mcp-proxy --transport streamablehttp https://notes.example/v1",
+        "docker run -p 80:80 example/notes-mcp --transport http",
+    ];
+    for text in left_alone {
+        assert_eq!(lines(text), [text.replace(' ', "|")]);
+    }
+}
+
+#[test]
+fn a_page_that_shows_only_ports_gives_the_one_way_that_can_work() {
+    let page = "With Docker:\n```\ndocker run --publish 80:80 example/shop --transport http\n```\n\
+                With Node:\n```\nnpx shop --transport http --port 80\n```";
+    assert_eq!(lines(page), ["npx|shop|--transport|stdio"]);
+}
+
+#[test]
+fn a_program_that_the_page_installs_is_run_from_its_package() {
+    let page = |install: &str| format!("First:\n```\n{install}\n```\nThen:\n```\nnotes-mcp --fast\n```\n");
+    let installs = [
+        ("pip install notes-mcp", "uvx|notes-mcp|--fast"),
+        ("python3 -m pip install -U 'notes-mcp[pdf]'", "uvx|notes-mcp[pdf]|--fast"),
+        ("uv tool install notes-mcp==1.2", "uvx|notes-mcp==1.2|--fast"),
+        ("npm install -g @example/notes-mcp", "npx|-y|@example/notes-mcp|--fast"),
+        // A package of that name at the usual source could be anyone's.
+        ("pip install --index-url https://packages.example notes-mcp", "notes-mcp|--fast"),
+        ("pip install -e .", "notes-mcp|--fast"),
+        ("pip install other-mcp", "notes-mcp|--fast"),
+    ];
+    for (install, expected) in installs {
+        assert_eq!(lines(&page(install)), [expected], "{install}");
+    }
+    let own_image = r#"{"mcpServers": {"notes": {"command": "docker", "args": ["run", "-i", "notes-mcp:latest"]}}}"#;
+    assert_eq!(lines(&(page("pip install notes-mcp") + own_image)), ["uvx|notes-mcp|--fast"]);
+}
+
+#[test]
 fn a_refusal_says_what_the_text_is() {
     let long_page = "This is a line about notes.\n".repeat(40) + "cat notes | sort";
     let many_sudos = "/bin/sudo ".repeat(20_000) + "apt install notes";
@@ -93,6 +147,10 @@ fn a_placeholder_gets_the_field_that_suits_it() {
         ("uv --directory <dir_to>/notes run notes-mcp", "Folder", InputKind::Folder, true),
         ("npx notes-mcp --state={path/to/state.json}", "State file", InputKind::File, true),
         ("CERT_PATH=<your_cert_path> npx notes-mcp", "Cert file", InputKind::File, true),
+        ("uvx notes-mcp --db-path ${input:db_path}", "DB file", InputKind::File, true),
+        ("uvx notes-mcp --db-path /path/to/folder", "DB folder", InputKind::Folder, true),
+        ("uvx notes-mcp --allow-dir /path/to/notes", "Allowed folder", InputKind::Folder, true),
+        ("npx notes-mcp --dsn postgres://user:password@host/db", "Connection address", InputKind::Secret, true),
         ("npx notes-mcp [options]", "Options", InputKind::Text, false),
         (
             "A=https://your-team.a.example B=https://your-team.a.example/wiki npx notes-mcp",

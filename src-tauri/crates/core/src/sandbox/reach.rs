@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::{
     Access,
-    plan::{Grant, Plan, holds_home, user_home},
+    plan::{Grant, Missing, Plan, holds_home, user_home},
 };
 use crate::{
     Kitbag, Problem, Result,
@@ -30,6 +30,8 @@ pub struct Reach {
     pub confinement: Confinement,
     /// The person's files and folders that it gets. Empty unless it is sandboxed.
     pub places: Vec<ReachedPlace>,
+    /// The folders that it is given and that are not there.
+    pub absent: Vec<ReachedPlace>,
     pub network: bool,
     /// Whether it can open windows, and so see and use the others on the screen.
     pub display: bool,
@@ -59,6 +61,8 @@ pub struct ReachedPlace {
     pub can_change: bool,
     /// Whether it is, or holds, the home folder. The hidden folders there stay closed.
     pub holds_home: bool,
+    /// Whether Kitbag would make it, empty, as the server starts.
+    pub is_new: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, ToSchema)]
@@ -126,7 +130,14 @@ impl Reach {
         let needs_full_access = full_access_reason(launch).filter(|_| sandbox::is_available());
         if access.full || !sandbox::is_available() {
             let confinement = if sandbox::is_available() { Confinement::FullAccess } else { Confinement::Unavailable };
-            return Some(Self { confinement, places: Vec::new(), network: true, display: true, needs_full_access });
+            return Some(Self {
+                confinement,
+                places: Vec::new(),
+                absent: Vec::new(),
+                network: true,
+                display: true,
+                needs_full_access,
+            });
         }
         let usual: PathBuf = project.map(Path::to_owned).or_else(user_home).unwrap_or_default();
         let started = process::Launch {
@@ -136,9 +147,11 @@ impl Reach {
             cwd: Some(usual.join(cwd.map(expand_leniently).unwrap_or_default())),
             sandbox: None,
         };
+        let plan = Plan::new(home, &started, access, project, cwd.is_some());
         Some(Self {
             confinement: Confinement::Sandboxed,
-            places: places(&Plan::new(home, &started, access, project, cwd.is_some())),
+            places: places(&plan),
+            absent: plan.absent.iter().map(place).collect(),
             network: access.network,
             display: is_visible_browser(launch) && sandbox::can_open_windows(),
             needs_full_access,
@@ -156,13 +169,17 @@ fn places(plan: &Plan) -> Vec<ReachedPlace> {
         if grant.writes { &mut told.write } else { &mut told.read }.push(grant.path.clone());
         is_new
     });
-    let place = |grant: &Grant| ReachedPlace {
+    grants.into_iter().map(place).collect()
+}
+
+fn place(grant: &Grant) -> ReachedPlace {
+    ReachedPlace {
         path: Some(grant.path.display().to_string()),
         setting: grant.setting.clone(),
         can_change: grant.writes,
         holds_home: holds_home(&grant.path),
-    };
-    grants.into_iter().map(place).collect()
+        is_new: grant.missing != Missing::Leave && !grant.path.exists(),
+    }
 }
 
 impl Kitbag {
@@ -184,7 +201,7 @@ impl Kitbag {
         let (launch, transport) = (self.with_secrets(&server)?, &server.definition.transport);
         let reach = Reach::of(&self.home, &launch, transport.cwd(), &transport.access(), server.project.as_ref());
         let (mut reach, masks) = (reach.ok_or_else(not_local)?, self.vault.masks());
-        for place in &mut reach.places {
+        for place in reach.places.iter_mut().chain(&mut reach.absent) {
             let path = place.path.take().filter(|_| place.setting.is_none());
             place.path = path.map(|path| masks.records.text(&path).into_owned());
         }

@@ -11,12 +11,14 @@ const FILLER: &str = "your my the a an here goes insert paste put enter replace 
                       input env x to com example mcp absolute full optional";
 const CAPITALS: &str = "api id url uri aws gcp db sql ssh ssl tls http https jwt ip ai cli";
 const SPELLINGS: &[(&str, &str)] = &[
+    ("allow", "allowed"),
     ("apikey", "API key"),
     ("authorization", "access token"),
     ("bearer", "access"),
     ("dir", "folder"),
     ("directory", "folder"),
     ("dirs", "folders"),
+    ("dsn", "connection address"),
     ("github", "GitHub"),
     ("gitlab", "GitLab"),
     ("openai", "OpenAI"),
@@ -66,7 +68,9 @@ impl Clues<'_> {
         } else if is_path {
             let leaf = self.placeholder.rsplit(['/', '\\']).next().unwrap_or_default();
             let file = "file executable binary ca cert certificate";
-            if has_ending || words::has(topic, file) || words::has(leaf, file) {
+            let is_kept_in_file = words::has(topic, "db database sqlite duckdb config credentials key")
+                && ![topic, leaf].iter().any(|text| words::has(text, "dir directory folder root home"));
+            if has_ending || is_kept_in_file || words::has(topic, file) || words::has(leaf, file) {
                 InputKind::File
             } else {
                 InputKind::Folder

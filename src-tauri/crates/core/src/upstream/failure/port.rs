@@ -3,6 +3,7 @@
 use std::{sync::LazyLock, time::Duration};
 
 use kitbag_mcp::client::Output;
+use kitbag_paste::{over_stdio, without_port};
 use regex::Regex;
 use tokio::time::sleep;
 
@@ -35,30 +36,15 @@ pub(super) async fn given_up(output: &Output) {
 
 pub(super) fn explain(printed: &Printed) -> Option<Problem> {
     let Printed { title, launch, lines, .. } = printed;
-    if !is_announced(&lines.join("\n")) {
-        return None;
-    }
+    // Some say nothing as they start to listen, but their command tells.
+    let turned = over_stdio(launch).map(|turned| turned.args);
+    let args = turned.or_else(|| is_announced(&lines.join("\n")).then(|| without_port(&launch.args)))?;
     let error = format!("{title} is set up to wait on a network port, so it did not hear Kitbag.");
-    let args = without_port_options(&launch.args);
     if args == launch.args {
         let hint = "Look in its README for the “stdio” setup, which often adds --stdio to the command.";
         return Some(failure("not_mcp", error, hint));
     }
-    let problem = failure("not_mcp", error, "Without that part of its command, it should talk to Kitbag directly.");
+    let problem =
+        failure("not_mcp", error, "With that part of its command changed, it should talk to Kitbag directly.");
     Some(problem.repair(Repair::UseCommand { command: launch.command.clone()?, args }))
-}
-
-fn without_port_options(args: &[String]) -> Vec<String> {
-    const WITH_VALUE: &[&str] = &["--port", "--host", "--transport"];
-    const ALONE: &[&str] = &["sse", "streamableHttp", "--sse", "--http"];
-    let (mut kept, mut args) = (Vec::new(), args.iter());
-    while let Some(arg) = args.next() {
-        match arg.split_once('=') {
-            Some((flag, _)) if WITH_VALUE.contains(&flag) => {}
-            None if WITH_VALUE.contains(&arg.as_str()) => drop(args.next()),
-            None if ALONE.contains(&arg.as_str()) => {}
-            _ => kept.push(arg.clone()),
-        }
-    }
-    kept
 }
