@@ -40,6 +40,33 @@ test('markup from a server or a bot stays text, and hidden characters show', asy
   await assertOnlyText(group(page, 'Came back'));
 });
 
+test('a card outlines a list or an object, unless that would change what it says', async (t) => {
+  const { kitbag, bot } = await setUp(t);
+  const page = await open(kitbag);
+  const args = '{"rows":[{"city":"Oslo","tags":["cold"]}],"ids":[12345678901234567890],"text":"[1,2]"}';
+  const params = `{"name":"mcp__notes__write","arguments":${args}}`;
+  const headers = { accept: 'application/json, text/event-stream' };
+  const post = (body, more) =>
+    kitbag.request('POST', '/mcp', body, { token: bot.token, headers: { ...headers, ...more } });
+  const hello = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'raw', version: '1' } };
+  const session = (await post({ jsonrpc: '2.0', id: 1, method: 'initialize', params: hello })).headers[
+    'mcp-session-id'
+  ];
+  const call = post(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":${params}}`, { 'mcp-session-id': session });
+
+  const card = await openCard(page);
+  await see(card, 'Oslo');
+  const values = await card.getByRole('definition').allInnerTexts();
+  assert.deepEqual(values.map((value) => value.replace(/\s+/g, ' ').trim()).sort(), [
+    '[1,2]',
+    '[12345678901234567890]',
+    'city: Oslo tags: cold',
+  ]);
+  await checkScreen(page, 'card-outline');
+  await button(card, 'Deny').click();
+  await call;
+});
+
 test('long and non-Latin names fit the smallest window', async (t) => {
   const kitbag = await startKitbag(t);
   const names = [

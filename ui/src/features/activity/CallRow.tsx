@@ -65,7 +65,7 @@ export const CallRow = memo(function CallRow({ call, inChat }: { call: Call; inC
       <Disclosure key={String(missed)} look="row" label={heading} startsOpen={missed}>
         <div className="field">
           <span className="field-label">{missed ? "It wanted to send" : "Sent"}</span>
-          <Arguments fields={call.fields} />
+          <Arguments call={call} />
         </div>
         {missed ? <AllowNextTime call={call} /> : <Result call={call} />}
       </Disclosure>

@@ -30,7 +30,7 @@ export function ToolCall({ card, ...answering }: { card: ToolCallCard } & Answer
         <Notice tone={card.reason === "always_ask" ? "info" : "warning"} title={REASONS[card.reason]} />
         <div className="field">
           {card.fields.length > 0 && <h3>It will send {count(card.fields.length, "value")}</h3>}
-          <Arguments fields={card.fields} />
+          <Arguments call={card} />
         </div>
         {card.description && (
           <Disclosure label="What its maker says it does">
