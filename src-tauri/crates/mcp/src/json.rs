@@ -321,8 +321,15 @@ impl<'de> Deserialize<'de> for Object {
 /// An object's members, still borrowed from the text.
 pub(crate) struct Members<'a>(Vec<(Key<'a>, &'a RawValue)>);
 
-#[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+/// Decoded as any other string is, so that every valid object can be opened.
+struct Key<'a>(Cow<'a, str>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Key<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let source = <&RawValue>::deserialize(deserializer)?.get();
+        decode_string(source).map(Self).ok_or_else(|| de::Error::custom("expected a string"))
+    }
+}
 
 impl Members<'_> {
     pub(crate) fn within(self, source: &ByteString) -> Object {
