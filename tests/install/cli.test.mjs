@@ -41,7 +41,8 @@ test('an app is linked, a paste is added for it, and its call runs once approved
 
 test('the kitbag program serves the interface, with each file that it names', async (t) => {
   const kitbag = await startKitbag(t);
-  const { text } = await sendRequest(kitbag.url);
+  const { status, text } = await sendRequest(kitbag.url);
+  assert.equal(status, 200, text);
   const files = text.match(/(?<=(src|href)=")\/[^"]+/g);
   assert.ok(files.some((file) => file.endsWith('.js')));
   for (const file of files) assert.equal((await sendRequest(kitbag.url + file)).status, 200, file);
