@@ -36,6 +36,8 @@ test('any search and filter finds and counts what reading every call would, inde
   ];
   const begun = Date.now() - DAY_MS;
   const calls = Array.from({ length: 300 }, (_, index) => ({
+    // Far apart, as the index is asked about one span of ids at a time.
+    id: (index + 1) * 1024,
     started_at: begun + index * 60_000,
     bot_id: pick(bot_id),
     server: pick(server),
@@ -46,7 +48,7 @@ test('any search and filter finds and counts what reading every call would, inde
   await addCalls(kitbag, calls.slice(0, 200));
   await indexed(kitbag);
   // A call that still runs keeps those after it out of the index.
-  const running = { started_at: calls[200].started_at, status: 'running', result: '' };
+  const running = { id: calls[200].id - 1, started_at: calls[200].started_at, status: 'running', result: '' };
   inRecord(kitbag, { script: adding([running, ...calls.slice(200)]) });
   calls.splice(200, 0, { ...running, bot_id: 'b1', server: 'notes' });
 
@@ -61,7 +63,9 @@ test('any search and filter finds and counts what reading every call would, inde
 
     const results = [];
     for (let cursor = ''; cursor !== null;) {
-      const page = await kitbag.get(`/api/activity?${new URLSearchParams({ ...filter, cursor, limit: 70 })}`);
+      const page = await kitbag.get(
+        `/api/activity?${new URLSearchParams({ ...filter, cursor, limit: 70, quick: round % 2 === 0 })}`,
+      );
       results.unshift(...page.items.map(({ result }) => result).reverse());
       cursor = page.next_cursor;
     }

@@ -49,6 +49,17 @@ test("the chart counts calls and failures by the person's own days, and follows 
   await chart(page, '1 call 1 failed in the last 24 hours').waitFor();
 });
 
+test('a search that is too slow for one answer carries on by itself, to the oldest call', async (t) => {
+  // Ids this far apart take the index many answers to get through.
+  const page = await openActivity(t, [{ arguments: '{"fruit":"quince"}' }, { id: 2 ** 29 }]);
+  const cursors = [];
+  page.on('request', (request) => cursors.push(new URL(request.url()).searchParams.get('cursor')));
+  await page.getByRole('searchbox', { name: 'Search activity' }).fill('quince');
+  await chart(page, '1 call 0 failed in the last 24 hours').waitFor();
+  await see(page.getByRole('list', { name: 'Calls' }), 'quince');
+  assert.ok(cursors.some(Boolean));
+});
+
 test('Export saves the calls that match, and the screen says how long calls are kept', async (t) => {
   const page = await openActivity(t, [{ result: 'Apples' }, { result: 'Pears', status: 'error' }]);
   await select(page, 'Outcome').selectOption('Failed');

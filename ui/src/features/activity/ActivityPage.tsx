@@ -2,7 +2,7 @@ import "./activity.css";
 
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { Download, History, SearchX } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { answer, api } from "../../api/client";
 import { href } from "../../app/route";
 import { Button } from "../../components/Button";
@@ -14,6 +14,8 @@ import { Chart } from "./Chart";
 import { ExportDialog } from "./ExportDialog";
 import { Filters, NO_CHOICES } from "./Filters";
 import type { CallFilter } from "./types";
+
+const PAGE = 25;
 
 export function ActivityPage(): ReactNode {
   const [choices, setChoices] = useState(NO_CHOICES);
@@ -28,13 +30,26 @@ export function ActivityPage(): ReactNode {
   const activity = useInfiniteQuery({
     queryKey: ["activity", filter],
     queryFn: ({ pageParam, signal }) =>
-      answer(api.GET("/api/activity", { params: { query: { ...filter, cursor: pageParam } }, signal })),
+      answer(
+        api.GET("/api/activity", {
+          params: { query: { ...filter, cursor: pageParam, limit: PAGE, quick: true } },
+          signal,
+        }),
+      ),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.next_cursor,
     placeholderData: keepPreviousData,
   });
   const calls = activity.data?.pages.flatMap((page) => page.items);
   const hasCalls = calls !== undefined && calls.length > 0;
+  const pages = activity.data?.pages ?? [];
+  const { hasNextPage, isFetching, isError, fetchNextPage } = activity;
+  // A slow search answers with what it has so far, and is carried on until there is enough to show.
+  const isShort = pages.at(-1)?.items.length === 0 || (calls?.length ?? 0) < PAGE;
+  const isSearching = hasNextPage && !isError && isShort;
+  useEffect(() => {
+    if (isSearching && !isFetching) void fetchNextPage();
+  }, [isSearching, isFetching, pages.length, fetchNextPage]);
   const isFiltered = Object.values(choices).some(Boolean) || activity.isPlaceholderData;
 
   const exportButton = (
@@ -60,7 +75,7 @@ export function ActivityPage(): ReactNode {
       ) : (
         <div className="stack snug">
           <Filters choices={choices} onChange={setChoices} />
-          {calls?.length === 0 && (
+          {calls?.length === 0 && !hasNextPage && (
             <Empty
               icon={SearchX}
               title="Nothing matches"
@@ -71,7 +86,7 @@ export function ActivityPage(): ReactNode {
           )}
           {hasCalls && (
             <>
-              <Chart filter={filter} isWaiting={activity.isPlaceholderData} />
+              <Chart filter={filter} isWaiting={activity.isPlaceholderData || isSearching} />
               <ul className="panel list" aria-label="Calls" aria-busy={activity.isPlaceholderData}>
                 {calls.map((call) => (
                   <CallRow key={call.id} call={call} />
@@ -79,9 +94,9 @@ export function ActivityPage(): ReactNode {
               </ul>
             </>
           )}
-          {activity.hasNextPage && (
-            <Button isPending={activity.isFetchingNextPage} onPress={() => void activity.fetchNextPage()}>
-              Show older
+          {hasNextPage && (
+            <Button isPending={isSearching || activity.isFetchingNextPage} onPress={() => void fetchNextPage()}>
+              {isSearching ? "Searching older calls…" : "Show older"}
             </Button>
           )}
           {calls && <Retention />}

@@ -6,12 +6,7 @@ use rusqlite::{Connection, named_params};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{
-    Activity, CallFilter, CallStatus,
-    filter::{OF_BOT_AND_STATUS, stop_if},
-    index,
-    upkeep::DAY_MS,
-};
+use super::{Activity, CallFilter, CallStatus, filter::OF_BOT_AND_STATUS, index, upkeep::DAY_MS};
 use crate::Result;
 
 /// Every time zone's hours and days begin on a quarter of an hour.
@@ -64,18 +59,20 @@ impl Tally {
     }
 
     /// Says whether that was all of them.
-    fn add_calls(&mut self, connection: &Connection, filter: &CallFilter, since: i64) -> Result<bool> {
-        let (mut read, mut is_complete) = (0, true);
-        let _ = filter.walk(connection, i64::MAX, |call| {
-            let (started_at, status): (i64, CallStatus) = (call.get("started_at")?, call.get("status")?);
-            read += 1;
-            match started_at >= since {
-                true if read > MAX_CALLS_READ => is_complete = false,
-                true => self.add((started_at, 1, (status == CallStatus::Error).into())),
-                false => {}
-            }
-            stop_if(read > MAX_CALLS_READ)
-        })?;
+    fn add_calls(&mut self, activity: &Activity, filter: &CallFilter, since: i64) -> Result<bool> {
+        let (mut read, mut is_complete, mut rest) = (0, true, Some(i64::MAX));
+        while let Some(before) = rest.filter(|_| read <= MAX_CALLS_READ) {
+            rest = activity.walk(filter, before, &mut |call| {
+                let (started_at, status): (i64, CallStatus) = (call.get("started_at")?, call.get("status")?);
+                read += 1;
+                match started_at >= since {
+                    true if read > MAX_CALLS_READ => is_complete = false,
+                    true => self.add((started_at, 1, (status == CallStatus::Error).into())),
+                    false => {}
+                }
+                Ok(read <= MAX_CALLS_READ)
+            })?;
+        }
         Ok(is_complete)
     }
 }
@@ -91,10 +88,10 @@ impl Activity {
     pub fn counts(&self, filter: &CallFilter) -> Result<CallCounts> {
         let since = (crate::now() - PERIOD_MS) / SLOT_MS * SLOT_MS;
         let mut tally = Tally::default();
-        let complete = self.read(|connection| match filter.server().is_none() && filter.words().is_empty() {
-            true => tally.add_totals(connection, filter, since).map(|()| true),
-            false => tally.add_calls(connection, filter, since),
-        })?;
+        let complete = match filter.server().is_none() && filter.words().is_empty() {
+            true => self.read(|connection| tally.add_totals(connection, filter, since)).map(|()| true)?,
+            false => tally.add_calls(self, filter, since)?,
+        };
         Ok(CallCounts { slots: tally.0.into_values().collect(), complete })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     io::Write,
+    mem::{replace, take},
     path::PathBuf,
     sync::{Arc, LazyLock},
 };
@@ -13,7 +14,7 @@ use regex::Regex;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{Activity, Call, CallFilter, filter::stop_if};
+use super::{Activity, Call, CallFilter};
 use crate::{Result, blocking, downloads};
 
 const PIECE_BYTES: usize = 256 << 10;
@@ -25,7 +26,8 @@ const CELL_CHARS: usize = 16_000;
 /// Text that a spreadsheet would run, or would turn into a number or a date. Where the decimal mark
 /// is a comma, a spreadsheet splits at semicolons, loses track of the quotes, and so starts cells in mid-text too.
 static NOT_PLAIN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?<before>(?:^|[;\t\r\n])[\s"\x00]*)(?<active>[=+\-@＝＋－＠])|^(?<number>\s*\d[\d\s.,:/%eE+\-]*$)"#;
+    let pattern =
+        r#"(?<before>(?:^|[;\t\r\n])[\s"\x00]*)(?<active>[=+\-@＝＋－＠])|^(?<number>\s*\d[\d\s.,:/%eE+\-]*$)"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -72,41 +74,40 @@ struct Export {
     activity: Arc<Activity>,
     filter: CallFilter,
     format: ExportFormat,
-    /// The id of the last call so far.
-    reached: Option<i64>,
-    is_finished: bool,
+    /// What goes before the next piece.
+    head: &'static str,
+    has_calls: bool,
+    /// The id to go on from, until the end.
+    rest: Option<i64>,
 }
 
 impl Export {
-    fn piece(&mut self) -> Result<String> {
-        let mut piece = String::from(match (self.reached, self.format) {
-            (None, ExportFormat::Csv) => CSV_HEAD,
-            (None, ExportFormat::Json) => "[",
-            (Some(_), _) => "",
-        });
-        let before = self.reached.unwrap_or(i64::MAX);
-        let walked = self.activity.read(|connection| {
-            self.filter.walk(connection, before, |row| {
-                let call = Call::read(row)?;
-                let separator = if self.reached.replace(row.get("id")?).is_some() { ",\n" } else { "\n" };
-                match self.format {
-                    ExportFormat::Csv => piece.push_str(&csv_line(&call)),
-                    ExportFormat::Json => piece.extend([separator, Json::of(&call).as_str()]),
-                }
-                stop_if(piece.len() >= PIECE_BYTES)
-            })
+    fn next_piece(&mut self) -> Result<Option<String>> {
+        let Some(before) = self.rest else { return Ok(None) };
+        let mut piece = String::from(take(&mut self.head));
+        self.rest = self.activity.walk(&self.filter, before, &mut |row| {
+            let call = Call::read(row)?;
+            let separator = if replace(&mut self.has_calls, true) { ",\n" } else { "\n" };
+            match self.format {
+                ExportFormat::Csv => piece.push_str(&csv_line(&call)),
+                ExportFormat::Json => piece.extend([separator, Json::of(&call).as_str()]),
+            }
+            Ok(piece.len() < PIECE_BYTES)
         })?;
-        self.is_finished = walked.is_continue();
-        if self.is_finished && matches!(self.format, ExportFormat::Json) {
+        if self.rest.is_none() && matches!(self.format, ExportFormat::Json) {
             piece.push_str("\n]\n");
         }
-        Ok(piece)
+        Ok(Some(piece))
     }
 }
 
 impl Activity {
     fn start_export(self: &Arc<Self>, filter: CallFilter, format: ExportFormat) -> Export {
-        Export { activity: self.clone(), filter, format, reached: None, is_finished: false }
+        let head = match format {
+            ExportFormat::Csv => CSV_HEAD,
+            ExportFormat::Json => "[",
+        };
+        Export { activity: self.clone(), filter, format, head, has_calls: false, rest: Some(i64::MAX) }
     }
 
     /// The wanted calls, newest first. Each piece is read only when it is asked for.
@@ -116,7 +117,7 @@ impl Activity {
         format: ExportFormat,
     ) -> impl Stream<Item = Result<String>> + use<> {
         stream::try_unfold(self.start_export(filter, format), |mut export| {
-            blocking(move || Ok(if export.is_finished { None } else { Some((export.piece()?, export)) }))
+            blocking(move || Ok(export.next_piece()?.map(|piece| (piece, export))))
         })
     }
 
@@ -124,8 +125,8 @@ impl Activity {
     pub fn save_export(self: &Arc<Self>, filter: CallFilter, format: ExportFormat) -> Result<PathBuf> {
         let mut export = self.start_export(filter, format);
         downloads::save("kitbag-activity", format.extension(), |file| {
-            while !export.is_finished {
-                file.write_all(export.piece().map_err(|problem| std::io::Error::other(problem.error))?.as_bytes())?;
+            while let Some(piece) = export.next_piece().map_err(|problem| std::io::Error::other(problem.error))? {
+                file.write_all(piece.as_bytes())?;
             }
             Ok(())
         })

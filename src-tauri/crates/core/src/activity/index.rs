@@ -4,6 +4,8 @@
 use kitbag_mcp::Json;
 use rusqlite::{Connection, Row, params};
 
+/// The index is asked about this many ids at a time, as nothing else bounds how long it looks for a match.
+pub(super) const SPAN: i64 = 1 << 16;
 const LONGEST_RUN: usize = 3;
 /// More would narrow a search no further, and each takes time.
 const MAX_RUNS_OF_A_WORD: usize = 32;
@@ -57,12 +59,12 @@ pub(super) fn text_of(call: &Row) -> rusqlite::Result<String> {
 }
 
 /// Terms with spaces between them. As a query, they find the calls that have them all.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Terms(pub String);
 
 impl Terms {
     fn of_call(call: &Row) -> rusqlite::Result<Self> {
-        let mut terms = Self::default();
+        let mut terms = Self::default().in_span_of(call.get("id")?);
         for column in ["bot_id", "server", "status"] {
             terms.add_value(column, call.get_ref(column)?.as_str()?);
         }
@@ -71,6 +73,11 @@ impl Terms {
             (1..=LONGEST_RUN).flat_map(|length| letters.windows(length)).for_each(|run| terms.add(run.iter().copied()));
         }
         Ok(terms)
+    }
+
+    pub fn in_span_of(mut self, id: i64) -> Self {
+        self.add_value("span", &(id / SPAN).to_string());
+        self
     }
 
     /// Longer than any run, so that it is never taken for one.

@@ -5,7 +5,7 @@ use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Activity, CallFilter, CallStatus, filter::stop_if};
+use super::{Activity, CallFilter, CallStatus};
 use crate::{
     Problem, Result,
     ids::{BotId, ServerId},
@@ -21,6 +21,8 @@ pub struct Paging {
     #[param(format = Int64)]
     limit: Option<u32>,
     cursor: Option<String>,
+    /// Answer at once, even if a slow search has not yet filled the page. `next_cursor` then carries the search on.
+    quick: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -114,15 +116,21 @@ impl Activity {
         let before = paging.cursor.filter(|cursor| !cursor.is_empty()).map_or(Ok(i64::MAX), |cursor| cursor.parse());
         let before = before.map_err(|_| Problem::invalid("That cursor is not one that Kitbag gave."))?;
         let limit = paging.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT) as usize;
-        let mut items = Vec::new();
-        let walked = self.read(|connection| {
-            filter.walk(connection, before, |row| {
+        let (mut items, mut rest) = (Vec::new(), Some(before));
+        while let Some(before) = rest {
+            rest = self.walk(filter, before, &mut |row| {
                 items.push(Call::read(row)?);
-                stop_if(items.len() > limit)
-            })
-        })?;
+                Ok(items.len() <= limit)
+            })?;
+            if items.len() > limit || paging.quick == Some(true) {
+                break;
+            }
+        }
+        let next_cursor = match items.len() > limit {
+            true => Some(items[limit - 1].id.clone()),
+            false => rest.map(|id| id.to_string()),
+        };
         items.truncate(limit);
-        let next_cursor = items.last().filter(|_| walked.is_break()).map(|last| last.id.clone());
         Ok(ActivityPage { items, next_cursor })
     }
 
