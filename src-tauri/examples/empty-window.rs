@@ -2,14 +2,17 @@
 
 use std::error::Error;
 
-use tauri::{WebviewUrl, WebviewWindowBuilder};
+use tauri::{WebviewUrl, WebviewWindowBuilder, http::Response};
+
+/// Just enough to see that it has been drawn.
+const PAGE: &[u8] = b"<!doctype html><h1>An empty window</h1>";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let app = tauri::Builder::default().setup(|app| {
-        // One small picture from inside the program, so that there is something to see drawn.
-        let page = WebviewUrl::App("icon.svg".into());
-        WebviewWindowBuilder::new(app, "empty", page).inner_size(1120.0, 780.0).center().build()?;
-        Ok(())
-    });
+    let app =
+        tauri::Builder::default().register_uri_scheme_protocol("empty", |_, _| Response::new(PAGE)).setup(|app| {
+            let page = WebviewUrl::CustomProtocol("empty://localhost/index.html".parse()?);
+            WebviewWindowBuilder::new(app, "empty", page).inner_size(1120.0, 780.0).center().build()?;
+            Ok(())
+        });
     Ok(app.run(tauri::generate_context!())?)
 }

@@ -141,6 +141,10 @@ class Desktop {
     return this.#wmctrl('-r', window, '-b', 'toggle,maximized_vert,maximized_horz');
   }
 
+  parkPointer() {
+    return this.#xdotool('mousemove', '0', '0');
+  }
+
   activeWindow() {
     return this.#xdotool('getactivewindow');
   }

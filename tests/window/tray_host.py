@@ -50,7 +50,10 @@ def register(_bus, sender, _path, _interface, _method, _args, invocation):
 
 
 def click(*_):
-    if label := sys.stdin.readline().rstrip("\n"):
+    line = sys.stdin.readline()
+    if not line:
+        sys.exit()
+    if label := line.rstrip("\n"):
         call(properties()["Menu"], MENU, "Event", "(isvu)", dict(menu())[label], "clicked", GLib.Variant("i", 0), 0)
     else:
         call("/StatusNotifierItem", ITEM, "Activate", "(ii)", 0, 0)
