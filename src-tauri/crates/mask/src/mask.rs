@@ -146,6 +146,8 @@ impl Mask {
             match rule {
                 Rule::AsCredential if !stands_as_credential(text, found.clone(), label) => continue,
                 Rule::Padded if is_binary => continue,
+                // The character before padding is part padding, so no secret's own, and spoils the data if it changes.
+                Rule::Base64(_) if is_binary && text[found.end..].starts_with('=') => continue,
                 Rule::Base64(asterisks) if is_binary => drop(stand_ins.insert((found.start, found.end), asterisks)),
                 _ => {}
             }
