@@ -1,4 +1,4 @@
-// Measures the gateway beside the bare relay, in front of the same server, and prints a table.
+// Measures the gateway beside the bare relay and two other gateways, in front of the same server, and prints a table.
 // Kitbag runs with default settings and a stored secret, so that every call is checked, masked and recorded.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
@@ -6,12 +6,11 @@ import { randomBytes } from 'node:crypto';
 import { availableParallelism, cpus } from 'node:os';
 import { join, relative } from 'node:path';
 import { parseArgs, promisify } from 'node:util';
-import { freePort, sendRequest } from '../tests/support/http.mjs';
 import { startKitbag } from '../tests/support/kitbag.mjs';
-import { KITBAG, ROOT, TOOLS } from '../tests/support/paths.mjs';
-import { Program } from '../tests/support/processes.mjs';
-import { until } from '../tests/support/wait.mjs';
+import { KITBAG, ROOT } from '../tests/support/paths.mjs';
 import { median, printTable } from './figures.mjs';
+import { startMcpHub, startMcpProxy, startRelay } from './peers/peers.mjs';
+import { inScope } from './timing.mjs';
 
 const ECHO_SERVER = join(import.meta.dirname, 'echo-server.mjs');
 const CLIENT = join(import.meta.dirname, 'gateway-bench.mjs');
@@ -28,15 +27,12 @@ async function startTargets(scope) {
   const definition = { transport: 'stdio', command: process.execPath, args: [ECHO_SERVER], env };
   const bot = await kitbag.addBot('bench', { servers: [await kitbag.connectServer('bench', definition)] });
 
-  const port = await freePort();
-  const relayUrl = `http://127.0.0.1:${port}/mcp`;
-  new Program(scope, join(TOOLS, 'relay'), [`${port}`, process.execPath, ECHO_SERVER], { env: kitbag.env });
-  await until('the relay to listen', () => sendRequest(relayUrl).catch(() => false));
-
   const targets = [
-    { name: 'Bare relay', args: ['--url', relayUrl] },
+    await startRelay(scope, definition),
     { name: 'Kitbag, HTTP', args: [`--url=${kitbag.url}/mcp`, `--token=${bot.token}`] },
     { name: 'Kitbag, bridge', args: ['--', KITBAG, 'bridge', '--bot', bot.id] },
+    await startMcpProxy(scope, definition),
+    await startMcpHub(scope, definition),
   ];
   return targets.map((target) => ({ ...target, env: kitbag.env, rounds: [] }));
 }
@@ -73,13 +69,10 @@ const { values } = parseArgs({
 const rounds = Number(values.rounds);
 assert.ok(Number.isInteger(rounds) && rounds > 0, '--rounds takes a whole number above zero');
 
-let cleanUp;
-try {
-  const targets = await startTargets({ after: (undo) => (cleanUp = undo) });
+await inScope(async (scope) => {
+  const targets = await startTargets(scope);
   await measure(targets, rounds, values.seconds);
   console.log(`\n${relative(ROOT, KITBAG)} on ${availableParallelism()} cores of ${cpus()[0].model}.`);
   console.log(`Medians of ${rounds} interleaved rounds, with the ratio to the relay in brackets.\n`);
   printTable(table(targets));
-} finally {
-  await cleanUp?.();
-}
+});

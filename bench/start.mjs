@@ -8,6 +8,7 @@ import { prepareComputer } from '../tests/runtimes/setup.mjs';
 import { callForText, connectOverHttp } from '../tests/support/clients.mjs';
 import { npxServer, TIME_SERVER } from '../tests/support/real-servers.mjs';
 import { median, printTable } from './figures.mjs';
+import { inScope } from './timing.mjs';
 
 const SERVERS = [
   { name: 'memory', title: 'server-memory (npx -y)', definition: npxServer('memory'), tool: 'read_graph', args: {} },
@@ -49,9 +50,8 @@ const { values } = parseArgs({ options: { rounds: { type: 'string', default: '5'
 const rounds = Number(values.rounds);
 assert.ok(Number.isInteger(rounds) && rounds > 0, '--rounds takes a whole number above zero');
 
-let cleanUp;
-try {
-  const { kitbag } = await prepareComputer({ after: (undo) => (cleanUp = undo) });
+await inScope(async (scope) => {
+  const { kitbag } = await prepareComputer(scope);
   await kitbag.start();
   const rows = [['Start and first call (ms)', 'Plain command', 'Kitbag']];
   for (const subject of SERVERS) {
@@ -68,6 +68,4 @@ try {
   }
   console.log(`\nMedians of ${rounds} interleaved starts, with the ratio to the plain command in brackets.\n`);
   printTable(rows);
-} finally {
-  await cleanUp?.();
-}
+});
