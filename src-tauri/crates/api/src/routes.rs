@@ -41,7 +41,7 @@ type Routes = OpenApiRouter<Arc<App>>;
 #[openapi(info(title = "Kitbag", description = "See mcp-api.md."), components(schemas(Problem)), security(("token" = [])))]
 struct Description;
 
-fn described() -> Routes {
+fn parts() -> impl Iterator<Item = Routes> {
     let parts = [
         servers::routes,
         sandbox::routes,
@@ -60,19 +60,21 @@ fn described() -> Routes {
         events::routes,
         status::routes,
     ];
-    parts.into_iter().fold(Routes::with_openapi(Description::openapi()), |all, part| all.merge(part()))
+    parts.into_iter().map(|part| part())
 }
 
 pub(crate) fn router() -> Router<Arc<App>> {
     let unknown = async || Failure(Problem::not_found("route"));
-    Router::from(described())
+    // Each part's description is dropped at once: together they would be most of Kitbag's memory.
+    parts()
+        .fold(Router::new(), Router::merge)
         .route("/api/bots/{id}/bridge", get(bridge::upgrade))
         .route("/api/{*rest}", any(unknown))
         .method_not_allowed_fallback(unknown)
 }
 
 pub fn openapi() -> String {
-    let mut description = described().into_openapi();
+    let mut description = parts().fold(Routes::with_openapi(Description::openapi()), Routes::merge).into_openapi();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", bearer);
     let problem = Content::new(Some(Ref::from_schema_name("Problem")));

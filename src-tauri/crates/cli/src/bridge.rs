@@ -25,7 +25,7 @@ use parking_lot::Mutex;
 
 use crate::owner::{NOT_ANSWERING, Starter, unreachable};
 
-const BUFFER_BYTES: usize = 256 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 /// How often it looks whether Kitbag has come back.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 const INTERRUPTED: &str = "Kitbag stopped before it answered. The request may have run, so it was not sent again.";

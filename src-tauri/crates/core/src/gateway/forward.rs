@@ -130,37 +130,37 @@ impl Kitbag {
         let mut questions = FuturesUnordered::new();
         loop {
             let is_alive = tokio::select! {
-                           biased;
-                           Some(()) = questions.next() => true,
-                           event = exchange.next() => match event {
-                               Event::Reply(outcome) => return Ok(outcome),
-                               Event::Failed(error) => return Err(error),
-                               Event::Notice(mut notice) => {
-                                   self.vault.masks().results.object(&mut notice.params);
-                                   let is_progress = notice.method == "notifications/progress";
-                                   caller.tell(notice);
-                                   is_progress
-                               }
-                               Event::Question(question) if questions.len() >= MAX_OPEN_QUESTIONS => {
-                                   copy.connection.answer(question.id, Err(RpcError::internal("Too many questions at once.")));
-                                   false
-                               }
-                               // A ping asks nothing of the bot, and must not put off the deadline.
-                               Event::Question(question) if question.method == "ping" => {
-                                   copy.connection.answer(question.id, Ok(Object::new()));
-                                   false
-                               }
-                               Event::Question(question) => {
-                                   questions.push(self.relay_question(Some(caller), bot, copy, question));
-                                   false
-                               }
-                           },
-                           // The time that the bot or the person takes to answer is not the server's.
-                           () = &mut deadline, if questions.is_empty() => match copy.connection.awaits_answer() {
-            true => true,
-            false => return Err(Error::Timeout),
-            },
-                       };
+                biased;
+                Some(()) = questions.next() => true,
+                event = exchange.next() => match event {
+                    Event::Reply(outcome) => return Ok(outcome),
+                    Event::Failed(error) => return Err(error),
+                    Event::Notice(mut notice) => {
+                        self.vault.masks().results.object(&mut notice.params);
+                        let is_progress = notice.method == "notifications/progress";
+                        caller.tell(notice);
+                        is_progress
+                    }
+                    Event::Question(question) if questions.len() >= MAX_OPEN_QUESTIONS => {
+                        copy.connection.answer(question.id, Err(RpcError::internal("Too many questions at once.")));
+                        false
+                    }
+                    // A ping asks nothing of the bot, and must not put off the deadline.
+                    Event::Question(question) if question.method == "ping" => {
+                        copy.connection.answer(question.id, Ok(Object::new()));
+                        false
+                    }
+                    Event::Question(question) => {
+                        questions.push(self.relay_question(Some(caller), bot, copy, question));
+                        false
+                    }
+                },
+                // The time that the bot or the person takes to answer is not the server's.
+                () = &mut deadline, if questions.is_empty() => match copy.connection.awaits_answer() {
+                    true => true,
+                    false => return Err(Error::Timeout),
+                },
+            };
             if is_alive {
                 deadline.as_mut().reset(Instant::now() + server.timeout());
             }
