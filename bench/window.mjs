@@ -1,6 +1,7 @@
 // Measures the desktop app from launch to usable, beside an empty Tauri window, and prints a table.
 // Both are timed from outside, by the screen: a launch is over when the screen looks as it does once all has settled,
-// which for Kitbag is its first page with its data. The empty window is `src-tauri/examples/empty-window.rs`.
+// which for Kitbag is its first page with its data. The empty window is `src-tauri/examples/empty-window.rs`, with
+// Tauri's own defaults: so it draws with OpenGL, which Kitbag switches off.
 import assert from 'node:assert/strict';
 import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';

@@ -31,6 +31,8 @@ use crate::{
 };
 
 fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    draw_without_opengl();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -72,6 +74,18 @@ fn run() -> Result<(), Box<dyn Error>> {
         }
     });
     Ok(())
+}
+
+/// Text and forms need no OpenGL, and where it is emulated it doubles the work of opening the window. WebKitGTK has a
+/// setting for this too, but its page crashes if that is changed once Tauri has made the view.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "the environment can only be changed while there is one thread")]
+fn draw_without_opengl() {
+    const VARIABLE: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+    if std::env::var_os(VARIABLE).is_none() {
+        // SAFETY: `main` does this first, before it starts any thread.
+        unsafe { std::env::set_var(VARIABLE, "1") };
+    }
 }
 
 /// The home, and whether to open the window.
