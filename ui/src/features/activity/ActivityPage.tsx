@@ -74,7 +74,7 @@ export function ActivityPage(): ReactNode {
         </Empty>
       ) : (
         <div className="stack snug">
-          <Filters choices={choices} onChange={setChoices} />
+          <Filters choices={choices} onChange={setChoices} areCallsShown={calls !== undefined} />
           {calls?.length === 0 && !hasNextPage && (
             <Empty
               icon={SearchX}

@@ -1,14 +1,21 @@
-import { memo, type ReactNode } from "react";
+import { memo, type ReactNode, useDeferredValue } from "react";
 import { SearchBox, Select } from "../../components/fields";
 import { useBots, useServers } from "../undo/deletions";
 import { CALL_LABELS } from "./CallRow";
 
 export const NO_CHOICES = { search: "", bot_id: "", server: "", status: "" };
 type Choices = typeof NO_CHOICES;
-type Change = (update: (choices: Choices) => Choices) => void;
 
-export function Filters({ choices, onChange }: { choices: Choices; onChange: Change }): ReactNode {
+interface Props {
+  choices: Choices;
+  onChange: (update: (choices: Choices) => Choices) => void;
+  /** A thousand abilities take a while to draw, so their menu is filled only after the calls have shown. */
+  areCallsShown: boolean;
+}
+
+export function Filters({ choices, onChange, areCallsShown }: Props): ReactNode {
   const { search, ...others } = choices;
+  const hasAbilities = useDeferredValue(areCallsShown, false);
   return (
     <div className="activity-filters" role="search">
       <SearchBox
@@ -16,13 +23,15 @@ export function Filters({ choices, onChange }: { choices: Choices; onChange: Cha
         value={search}
         onChange={(next) => onChange((now) => ({ ...now, search: next }))}
       />
-      <Menus {...others} onChange={onChange} />
+      <Menus {...others} hasAbilities={hasAbilities} onChange={onChange} />
     </div>
   );
 }
 
-/** Apart from the search, so that a thousand abilities are not drawn again for each letter typed. */
-const Menus = memo(function Menus({ onChange, ...choices }: Omit<Choices, "search"> & { onChange: Change }): ReactNode {
+type MenusProps = Omit<Choices, "search"> & Pick<Props, "onChange"> & { hasAbilities: boolean };
+
+/** Apart from the search, so that the menus are not drawn again for each letter typed. */
+const Menus = memo(function Menus({ onChange, hasAbilities, ...choices }: MenusProps): ReactNode {
   const { data: bots = [] } = useBots();
   const { data: servers = [] } = useServers();
   const bind = (name: keyof typeof choices): { value: string; onChange: (value: string) => void } => ({
@@ -41,7 +50,7 @@ const Menus = memo(function Menus({ onChange, ...choices }: Omit<Choices, "searc
         {...bind("server")}
         options={[
           { value: "", label: "All abilities" },
-          ...servers.map((server) => ({ value: server.name, label: server.title })),
+          ...(hasAbilities ? servers : []).map((server) => ({ value: server.name, label: server.title })),
         ]}
       />
       <Select
