@@ -37,6 +37,8 @@ test('on a computer without Node, five clicks and no typing lead to an app’s f
 
   await button(page, /^Set up Memory/).click();
   await button(page, 'Connect').click();
+  await button(page, /^Install Node\.js/).waitFor();
+  await checkScreen(page, 'first-run-node');
   await button(page, /^Install Node\.js/).click();
   await heading(page, 'Memory is connected').waitFor(LONG_WAIT);
   await see(page, 'A tick adds Kitbag to its settings');

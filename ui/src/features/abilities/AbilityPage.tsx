@@ -46,6 +46,12 @@ export function AbilityPage({ id }: { id: string }): ReactNode {
   );
 }
 
+function whyNoTools({ tool_count, status }: Server): string {
+  if (tool_count === 0) return "It offers no tools.";
+  if (status === "needs_trust") return "Its tools show here once you have approved it.";
+  return "Click “Check it works” above, and its tools show here.";
+}
+
 function Ability({ server }: { server: Server }): ReactNode {
   const [editing, setEditing] = useState(false);
   const connect = useConnect();
@@ -94,11 +100,7 @@ function Ability({ server }: { server: Server }): ReactNode {
       {isOwn && server.transport === "stdio" && <ServerReach server={server} />}
       <Section title="Tools">
         <ErrorNotice error={tools.error} />
-        {tools.data?.length === 0 && (
-          <p className="muted">
-            {server.tool_count === 0 ? "It offers no tools." : "Click “Check it works” above, and its tools show here."}
-          </p>
-        )}
+        {tools.data?.length === 0 && <p className="muted">{whyNoTools(server)}</p>}
         {tools.data && tools.data.length > 0 && <ToolList tools={tools.data} />}
       </Section>
       {editing && <EditAbility server={server} onSaved={connect.reset} onClose={() => setEditing(false)} />}

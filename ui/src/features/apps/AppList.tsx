@@ -30,7 +30,14 @@ export function AppList(): ReactNode {
     <>
       <ErrorNotice error={error} />
       {unlinked.length > 0 && (
-        <Section title="Link an app" lead="A linked app becomes a bot, and gets the abilities that you tick for it.">
+        <Section
+          title="Link an app"
+          lead={
+            found.length > 0
+              ? "A linked app becomes a bot, and gets the abilities that you tick for it."
+              : "Kitbag found none to link. Install one, such as Claude Desktop or Cursor, and it shows here."
+          }
+        >
           {found.length > 0 && list(found)}
           {others.length > 0 && (
             <Disclosure label="Apps that were not found on this computer">{list(others)}</Disclosure>

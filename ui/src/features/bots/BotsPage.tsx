@@ -28,7 +28,7 @@ export function BotsPage(): ReactNode {
       <ErrorNotice error={error} />
       {bots?.length === 0 && (
         <Empty icon={BotIcon} title="No bots yet" action={newBot}>
-          A bot uses your abilities. Link an app that you already have, below, or make a bot to chat with here.
+          A bot uses your abilities. Make one to chat with here, or link an app below.
         </Empty>
       )}
       {bots && bots.length > 0 && (

@@ -45,6 +45,7 @@ export function Preview(props: Props): ReactNode {
   // A repair changes the stored server, which stands in for the form until the form is changed too.
   const [repair, setRepair] = useState<{ server: Server; form: string }>();
   const { state } = connect.attempt;
+  const needsRuntime = connect.attempt.state === "failed" && connect.attempt.problem.repair?.kind === "install_runtime";
   const settings = draft.transport === "stdio" ? "env" : "headers";
 
   // A repair can change the stored server's access, and the form must not then show or send the old one.
@@ -153,7 +154,11 @@ export function Preview(props: Props): ReactNode {
         {state === "failed" && <Progress connect={repairing} transport={draft.transport} />}
         {canAct && (
           <div className="row wrap">
-            <Button type="submit" variant="primary" isDisabled={missing !== undefined || !isCurrent}>
+            <Button
+              type="submit"
+              variant={needsRuntime ? "plain" : "primary"}
+              isDisabled={missing !== undefined || !isCurrent}
+            >
               {state === "failed" ? "Try again" : "Connect"}
             </Button>
             {onKeep && <Button onPress={onKeep}>Keep for later</Button>}

@@ -4,7 +4,7 @@ import { statusQuery } from "../../api/queries";
 import type { Problem, Server } from "../../api/types";
 import { Code, CopyButton } from "../../components/Code";
 import { Disclosure } from "../../components/Disclosure";
-import { ProblemNotice } from "../../components/Notice";
+import { Notice, ProblemNotice } from "../../components/Notice";
 import { useOutput } from "../abilities/useOutput";
 import { launchWords } from "../abilities/wording";
 import type { Connect } from "../connect/useConnect";
@@ -28,6 +28,17 @@ function details(problem: Problem, server: Server, printed: string, version: str
 export function Failure({ problem, server, printed = "", connect }: Props): ReactNode {
   const version = useQuery(statusQuery).data?.version ?? "";
   const { repair } = problem;
+  const action = repair && server && <RepairButton repair={repair} server={server} retry={connect.start} />;
+  // On a new computer this is an ordinary step, and nothing has gone wrong.
+  if (repair?.kind === "install_runtime") {
+    return (
+      <Notice tone="info" title={problem.error} action={action}>
+        {problem.hints.map((hint) => (
+          <p key={hint}>{hint}</p>
+        ))}
+      </Notice>
+    );
+  }
   const copy = server && (
     <div className="row">
       <CopyButton text={details(problem, server, printed, version)}>Copy details</CopyButton>
@@ -35,10 +46,7 @@ export function Failure({ problem, server, printed = "", connect }: Props): Reac
   );
   return (
     <>
-      <ProblemNotice
-        problem={problem}
-        action={repair && server && <RepairButton repair={repair} server={server} retry={connect.start} />}
-      />
+      <ProblemNotice problem={problem} action={action} />
       {printed ? (
         <Disclosure label="What it printed" startsOpen={!repair}>
           <Code label="What it printed">{printed}</Code>

@@ -53,7 +53,7 @@ export function InstallRuntime({ runtime, server, retry }: RepairProps & { runti
 
   return (
     <>
-      <Button icon={Download} onPress={() => installing.mutate()}>
+      <Button variant="primary" icon={Download} onPress={() => installing.mutate()}>
         Install {TITLES[runtime]}
         {bytes ? ` (${megabytes(bytes)})` : ""}
       </Button>
