@@ -1,7 +1,7 @@
 // An npx or uvx server is installed once, and changes only when the person says so.
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { clientOfNewBot } from '../api/setup.mjs';
 import { callForText } from '../support/clients.mjs';
@@ -170,6 +170,27 @@ test('a tool that Python words from a set is the same at every start', async (t)
   const { kitbag, note } = await start(t, { definition: UVX_NOTES, publish });
   assert.equal(await note('a'), '1.0.0:a');
   assert.deepEqual(await kitbag.get('/api/approvals'), []);
+});
+
+test("a package that stops on an older Node than it asks for is offered Kitbag's own, and only it moves", async (t) => {
+  const computer = await prepareComputer(t, { env: { KITBAG_DOWNLOAD_MIRROR: (await startMirror(t)).url } });
+  const { kitbag } = computer;
+  const bin = scratchFolder(t);
+  const onlyServersFail = `--print) echo 20.0.0;; */take-notes) exit 1;; *) exec "${process.execPath}" "$@";;`;
+  writeFiles(bin, { node: `#!/bin/sh\ncase $1 in ${onlyServersFail} esac\n` });
+  kitbag.env.PATH = bin + delimiter + kitbag.env.PATH;
+  publishOnNpm(computer, '1.0.0', { engines: { node: '>=18 <30' } });
+  publishOnNpm(computer, '2.0.0', { engines: { node: '^20.10 || >=22' } });
+  await kitbag.start();
+  const modest = await kitbag.addServer('modest', { ...NPX_NOTES, args: ['-y', 'example-notes@1.0.0'] });
+  const demanding = await kitbag.addServer('demanding', NPX_NOTES);
+
+  const { error, repair } = await kitbag.testServer(demanding);
+  assert.match(error, /needs a newer Node\.js than the one on this computer \(20\.0\.0\)/);
+  assert.deepEqual(repair, { kind: 'install_runtime', runtime: 'node' });
+  await kitbag.post('/api/runtimes/node/install');
+  assert.equal((await kitbag.testServer(demanding)).ok, true);
+  assert.equal((await kitbag.testServer(modest)).code, 'exited');
 });
 
 test('a command that Kitbag does not understand in full runs as it was written', async (t) => {

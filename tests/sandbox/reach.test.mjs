@@ -91,7 +91,8 @@ test('a folder that may be mistyped is not made, and both the preview and Connec
   assert.equal((await reachOf({ args: ['--db', join(typo, 'shop.db')] })).places[0].is_new, true);
 
   const inbox = join(plant(home, 'Inbox/letter.txt'), '..');
-  await kitbag.connectServer('unblamed', prober({ args: [inbox, join(inbox, 'later'), '--remote', '/var/www/shop'] }));
+  const args = [inbox, join(inbox, 'later'), '--remote', '/var/www/shop'];
+  await kitbag.connectServer('unblamed', prober({ args, env: { HISTORY: typo } }));
 });
 
 test('a version manager in the home folder is a runtime', async () => {

@@ -103,9 +103,10 @@ impl Kitbag {
             allow_running(launch, &runtime.program);
             return Ok(false);
         };
-        let installer = Installer::new(self, server, launch, runtime.clone(), request, output);
+        let mut installer = Installer::new(self, server, launch, runtime, request, output);
         let installation = installer.current().await?;
-        let interpreter = installation.python.as_ref().unwrap_or(&runtime.program);
+        launch.env.clone_from(&installer.command.env);
+        let interpreter = installation.python.as_ref().unwrap_or(&installer.runtime.program);
         // The sandbox is planned for the interpreter. The server can write in its package, and a link that it left
         // there must not decide what it may read.
         (launch.program, launch.args) = (interpreter.display().to_string(), own_args);
@@ -155,24 +156,22 @@ fn program_of(server: &Server, installation: &Installation, programs: &Path) -> 
 
 impl Installer<'_> {
     /// The installation to start, which is made if there is none.
-    async fn current(&self) -> Result<Installation> {
+    async fn current(&mut self) -> Result<Installation> {
         let _turn = self.kitbag.packages.turn(&self.server.id).await;
-        let record = on_shelf(&self.shelf, Shelf::record).await?;
-        let record = match record {
-            Some(record) if record.request == self.request && self.still_runs(&record.current) => {
-                return Ok(record.current);
-            }
-            Some(record) if record.request == self.request => {
-                let again = self.install(Some(&record.current.contents.version)).await?;
-                self.replace(Some(&record.current), Record { current: again, ..record.clone() }).await?
-            }
-            _ => {
+        let record = match on_shelf(&self.shelf, Shelf::record).await? {
+            Some(record) if record.request == self.request => record,
+            other => {
                 let (request, current) = (self.request.clone(), self.install(None).await?);
                 let fresh = Record { request, current, previous: None, newer: None, checked_at: None };
-                self.replace(record.as_ref().map(|record| &record.current), fresh).await?
+                self.replace(other.as_ref().map(|record| &record.current), fresh).await?
             }
         };
-        Ok(record.current)
+        self.suit(&record.current).await;
+        if self.still_runs(&record.current) {
+            return Ok(record.current);
+        }
+        let again = self.install(Some(&record.current.contents.version)).await?;
+        Ok(self.replace(Some(&record.current), Record { current: again, ..record.clone() }).await?.current)
     }
 
     fn still_runs(&self, installation: &Installation) -> bool {

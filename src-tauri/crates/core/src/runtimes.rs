@@ -14,13 +14,13 @@ use std::{
 use kitbag_mcp::client::Output;
 use kitbag_os::{process::Launch, programs};
 pub use kitbag_runtimes::Runtime;
-use kitbag_runtimes::Version;
+use kitbag_runtimes::{Contents, Version};
 use parking_lot::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 pub(crate) use self::{install::check_mirror, run::run_to_end};
-use crate::{Kind, Kitbag, Problem, Result, home::Home, repairs::Repair, servers::Server};
+use crate::{Kind, Kitbag, Problem, Result, home::Home, ids::ServerId, repairs::Repair, servers::Server};
 
 const DESCRIBING: Duration = Duration::from_secs(30);
 
@@ -29,6 +29,8 @@ pub(crate) struct Runtimes {
     /// By the program's path and time of change, so that an upgrade is noticed.
     described: Mutex<HashMap<(PathBuf, SystemTime), Found>>,
     installing: tokio::sync::Mutex<()>,
+    /// The servers that run on an older Node than their package asks for, and that Node's version.
+    outgrown: Mutex<HashMap<ServerId, Version>>,
 }
 
 /// A copy of a runtime that runs.
@@ -67,7 +69,8 @@ impl Runtimes {
     pub fn open(home: &Home) -> Self {
         programs::look_ahead();
         let folder = home.folder().join("runtimes");
-        let runtimes = Self { folder, described: Mutex::default(), installing: tokio::sync::Mutex::default() };
+        let (described, installing, outgrown) = Default::default();
+        let runtimes = Self { folder, described, installing, outgrown };
         // A crash may have left half a download there.
         let _ = std::fs::remove_dir_all(runtimes.staging());
         runtimes
@@ -83,7 +86,28 @@ impl Runtimes {
         if own.as_ref().is_some_and(|own| own.version >= runtime.oldest_version()) {
             return own;
         }
-        self.find_on(runtime, command, runtime.programs_in(&self.folder).as_os_str()).await.or(own)
+        self.private(runtime).await.or(own)
+    }
+
+    async fn private(&self, runtime: Runtime) -> Option<Found> {
+        self.find_on(runtime, runtime.runner(), runtime.programs_in(&self.folder).as_os_str()).await
+    }
+
+    /// The private Node, if the server's package asks for a newer one than is `in_use`. With none, the server is tried
+    /// all the same, as many ask for more than they need.
+    pub async fn newer_node(&self, server: &Server, in_use: &Found, package: &Contents) -> Option<Found> {
+        self.outgrown.lock().remove(&server.id);
+        let wanted = Version::parse(package.oldest_node.as_deref()?).ok().filter(|wanted| *wanted > in_use.version)?;
+        let private = self.private(Runtime::Node).await;
+        if private.is_none() && wanted <= Runtime::Node.version() {
+            self.outgrown.lock().insert(server.id.clone(), in_use.version.clone());
+        }
+        private.filter(|private| private.version > in_use.version)
+    }
+
+    /// The likely reason why a server has stopped, if its Node is older than it asks for.
+    pub fn too_old_for(&self, server: &Server) -> Option<Problem> {
+        Some(missing(server, Runtime::Node, Some(self.outgrown.lock().get(&server.id)?.clone())))
     }
 
     async fn find_on(&self, runtime: Runtime, command: &str, path: &OsStr) -> Option<Found> {

@@ -3,12 +3,14 @@
 use std::{
     fs, io,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
+use regex::{Captures, Regex};
 use semver::Version;
 use serde_json::Value;
 
-use crate::{Contents, Request, request, words};
+use crate::{Contents, Request, pattern, request, words};
 
 /// Installs into `folder`: the `exact` version if there is one, and otherwise what the command asks for.
 pub fn install_args(request: &Request, exact: Option<&str>, folder: &Path) -> Vec<String> {
@@ -45,7 +47,18 @@ pub fn read_contents(request: &Request, folder: &Path) -> io::Result<Contents> {
         programs: PathBuf::from("node_modules/.bin"),
         program: request.program.clone().or_else(|| main_program(&request.name, &manifest["bin"])),
         code: PathBuf::from("node_modules"),
+        oldest_node: manifest["engines"]["node"].as_str().and_then(lowest_in).map(|version| version.to_string()),
     })
+}
+
+/// Where a range such as `^20.19 || >=22 <25` starts.
+fn lowest_in(range: &str) -> Option<Version> {
+    static BOUND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(<?)[= v]*([0-9]+)(?:\.([0-9]+))?(?:\.([0-9]+))?"));
+    let version = |bound: Captures| {
+        let [major, minor, patch] = [2, 3, 4].map(|part| bound.get(part).and_then(|part| part.as_str().parse().ok()));
+        Some(Version::new(major?, minor.unwrap_or(0), patch.unwrap_or(0)))
+    };
+    BOUND.captures_iter(range).filter(|bound| bound[1].is_empty()).filter_map(version).min()
 }
 
 /// npx's rule: the package's only program, or else the one that is named like it.

@@ -28,6 +28,9 @@ pub struct Contents {
     /// The one among `programs` to start, if the package has one.
     pub program: Option<String>,
     pub code: PathBuf,
+    /// The oldest Node that the package says it runs on.
+    #[serde(default)]
+    pub oldest_node: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

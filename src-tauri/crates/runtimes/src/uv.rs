@@ -85,7 +85,7 @@ pub fn read_contents(request: &Request, folder: &Path) -> io::Result<Contents> {
     });
     let (version, code) = found.ok_or(io::ErrorKind::NotFound)?;
     let programs = environment.join(if cfg!(windows) { "Scripts" } else { "bin" });
-    Ok(Contents { version, programs, program: request.program.clone(), code })
+    Ok(Contents { version, programs, program: request.program.clone(), code, oldest_node: None })
 }
 
 /// Prints the newest version that runs on `python`, and leaves a file in `folder` to do so.

@@ -13,7 +13,7 @@ use kitbag_runtimes::{Installation, Request, Runtime, Shelf, npm, uv};
 use super::on_shelf;
 use crate::{
     Kind, Kitbag, Problem, Result,
-    runtimes::{Found, allow_running, path_of, run_to_end},
+    runtimes::{Found, allow_running, path_of, put_first_on_path, run_to_end},
     sandbox::{Logins, is_confined},
     servers::Server,
 };
@@ -27,7 +27,7 @@ pub(super) struct Installer<'a> {
     pub request: Request,
     pub shelf: Shelf,
     /// The server's command, whose `env` may name a source or hold its key.
-    command: Launch,
+    pub command: Launch,
     output: &'a Output,
 }
 
@@ -42,6 +42,14 @@ impl<'a> Installer<'a> {
     ) -> Self {
         let shelf = kitbag.packages.shelf(&server.id, &request);
         Self { kitbag, server, runtime, request, shelf, command: command.clone(), output }
+    }
+
+    /// Moves to the private Node, if `installation` asks for it.
+    pub async fn suit(&mut self, installation: &Installation) {
+        if let Some(newer) = self.kitbag.runtimes.newer_node(self.server, &self.runtime, &installation.contents).await {
+            put_first_on_path(&mut self.command, newer.program.parent().unwrap_or(&newer.program));
+            self.runtime = newer;
+        }
     }
 
     /// Installs the `exact` version, or else what the command asks for, in a new folder.

@@ -49,7 +49,8 @@ impl Kitbag {
     pub async fn install_runtime(self: &Arc<Self>, runtime: Runtime) -> Result<RuntimeView> {
         let _turn = self.runtimes.installing.lock().await;
         let before = self.runtime(runtime).await;
-        if matches!(before.state, RuntimeState::Found | RuntimeState::Private) {
+        let is_outgrown = runtime == Runtime::Node && !self.runtimes.outgrown.lock().is_empty();
+        if matches!(before.state, RuntimeState::Found | RuntimeState::Private) && !is_outgrown {
             return Ok(before);
         }
         let reported = AtomicU64::new(u64::MAX);
@@ -62,14 +63,16 @@ impl Kitbag {
         let (release, folder) = (self.release(runtime).await?, runtime.folder_in(&self.runtimes.folder));
         let installed = release.install(&self.runtimes.staging(), &folder, report).await;
         installed.map_err(|error| self.explain_download(runtime, error))?;
-        let after = self.runtime(runtime).await;
-        if !matches!(after.state, RuntimeState::Private) {
+        if self.runtimes.private(runtime).await.is_none() {
             let _ = crate::blocking(move || std::fs::remove_dir_all(folder)).await;
             return Err(cannot_run(runtime));
         }
+        if is_outgrown {
+            self.runtimes.outgrown.lock().clear();
+        }
         self.forget_failures(|problem| problem.repair.as_deref() == Some(&Repair::InstallRuntime { runtime }));
         self.events.send(Event::StatusChanged);
-        Ok(after)
+        Ok(self.runtime(runtime).await)
     }
 
     fn explain_download(&self, runtime: Runtime, error: DownloadError) -> Problem {

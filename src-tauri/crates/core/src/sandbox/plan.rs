@@ -3,15 +3,17 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use kitbag_os::{
     process::Launch,
     sandbox::{Policy, real_path},
 };
+use regex::Regex;
 
 use super::{Access, named, runtimes::Needs};
-use crate::{folders::expand_home, home::Home, project};
+use crate::{folders::expand_home, home::Home, project, secrets::credentials::pattern};
 
 /// In the home folder.
 const KEYCHAINS: &[&str] = &[".local/share/keyrings", ".local/share/kwalletd", "Library/Keychains"];
@@ -78,7 +80,7 @@ impl Plan {
             let is_there = path.exists() || grant.missing != Missing::Leave;
             if is_there && (plan.may_grant(&path) || bundle.as_ref() == Some(&path)) {
                 plan.grants.push(Grant { path, ..grant });
-            } else if !is_there && grant.writes && is_persons_folder(&path) && plan.may_grant(&path) {
+            } else if !is_there && is_persons_folder(&grant, &path) && plan.may_grant(&path) {
                 plan.absent.push(Grant { path, ..grant });
             }
         }
@@ -145,9 +147,12 @@ impl Plan {
     }
 }
 
-/// Elsewhere, a path that is not there may well be another computer's.
-fn is_persons_folder(path: &Path) -> bool {
-    path.extension().is_none() && user_home().is_some_and(|home| path.starts_with(home))
+/// Outside the home folder, a path that is not there may well be another computer's.
+fn is_persons_folder(grant: &Grant, path: &Path) -> bool {
+    static FOLDER: LazyLock<Regex> =
+        LazyLock::new(|| pattern("(?i-u)(^|_)(dirs?|directory|folders?|root|vault|workspace|repo)(_|$)"));
+    let is_folder = path.extension().is_none() && grant.setting.as_ref().is_none_or(|name| FOLDER.is_match(name));
+    grant.writes && is_folder && user_home().is_some_and(|home| path.starts_with(home))
 }
 
 /// What stays closed whatever was granted.

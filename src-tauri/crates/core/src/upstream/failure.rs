@@ -89,7 +89,8 @@ impl Kitbag {
             ),
             Error::Exited(code) => {
                 let how = code.map(|code| format!(" (exit code {code})")).unwrap_or_default();
-                self.read_output(server, output, printed::cause_of_exit).unwrap_or_else(|| {
+                let cause = self.read_output(server, output, printed::cause_of_exit);
+                cause.or_else(|| self.runtimes.too_old_for(server)).unwrap_or_else(|| {
                     failure("exited", format!("{title} stopped before it answered{how}."), SEE_OUTPUT)
                 })
             }
