@@ -58,8 +58,6 @@ function Ability({ server }: { server: Server }): ReactNode {
   const tools = useQuery({
     queryKey: ["servers", server.id, "tools"],
     queryFn: () => answer(api.GET("/api/mcp/servers/{id}/tools", byId(server.id))),
-    // Comparing thousands of tools with the last answer costs more than drawing a page of them.
-    structuralSharing: false,
   });
 
   function remove(): void {

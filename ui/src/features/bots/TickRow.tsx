@@ -82,7 +82,6 @@ function ToolTicks({ bot, server }: { bot: Bot; server: Server }): ReactNode {
   const { data: tools, error } = useQuery({
     queryKey: ["bots", bot.id, "tools", server.id],
     queryFn: () => answer(api.GET(`${ROUTE}/tools`, { params: { path: { id: bot.id, server_id: server.id } } })),
-    structuralSharing: false,
   });
   const save = useBotMutation(bot.app ?? bot.id, (unticked_tools: string[]) =>
     sendTick(bot, server, { unticked_tools }),
