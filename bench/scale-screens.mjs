@@ -30,11 +30,10 @@ function steps(page) {
     ['Activity, its failures', choose('Outcome', 'Failed'), CALLS],
     ['Activity, those searched', type('record5000x'), CALLS, 'record5000x'],
     ['Activity, two letters that no call has', type('zq'), 'main .empty', 'Nothing matches'],
-    ['Activity, a word that every call nearly has, first answer', type('server__server'), 'main button', 'Searching'],
-    [null, type('zq'), 'main .empty', 'Nothing matches'],
     [null, () => page.getByRole('button', { name: 'Show everything' }).click(), CHART],
     ['Activity, a common word', type('saved'), CALLS],
     ['Activity, another, with its chart', type('東京'), CHART],
+    ['Activity, the first answer to a slow search', type('server__server'), 'main:not(:has([aria-label=Calls]))'],
   ];
 }
 

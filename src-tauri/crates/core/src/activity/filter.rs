@@ -46,15 +46,16 @@ impl CallFilter {
         self.search.iter().flat_map(|search| search.split_whitespace()).take(MAX_WORDS).map(index::folded).collect()
     }
 
-    fn terms(&self, words: &[String]) -> Terms {
+    /// What to ask the index for the span that holds `id`. Empty if every call is wanted.
+    fn query(&self, words: &[String], id: i64) -> String {
         let status = self.status.map(|status| Json::of(&status));
         let status = status.as_ref().and_then(Json::text);
-        let mut terms = Terms::default();
+        let mut terms = Terms::for_span_of(id);
         for (column, value) in [("bot_id", self.bot()), ("server", self.server()), ("status", status.as_deref())] {
             value.inspect(|value| terms.add_value(column, value));
         }
         words.iter().for_each(|word| terms.add_sought(word));
-        terms
+        terms.text
     }
 }
 
@@ -73,13 +74,12 @@ impl Walk<'_> {
     fn run(mut self, connection: &Connection, before: i64) -> Result<Option<i64>> {
         let sql = "SELECT IFNULL((SELECT MIN(id) FROM calls), 1), IFNULL((SELECT MAX(id) FROM calls), 0)";
         let (oldest, newest): (i64, i64) = connection.prepare_cached(sql)?.query_row([], |row| row.try_into())?;
-        let terms = self.filter.terms(&self.words);
-        let indexed = if terms.0.is_empty() { 0 } else { index::last_id(connection)? };
+        let indexed = if self.filter.query(&self.words, newest).is_empty() { 0 } else { index::last_id(connection)? };
         let mut end = before.min(newest + 1);
         while end > oldest {
             let span_start = (end - 1) / SPAN * SPAN;
             let (start, query) = match end - 1 <= indexed {
-                true => (span_start, Some(terms.clone().in_span_of(span_start))),
+                true => (span_start, Some(self.filter.query(&self.words, span_start))),
                 false => (span_start.max(indexed + 1), None),
             };
             if let Some(reached) = self.through(connection, start..end, query)? {
@@ -94,9 +94,9 @@ impl Walk<'_> {
     }
 
     /// Reads the calls with these ids, or only those of them that the index names for `query`.
-    fn through(&mut self, connection: &Connection, ids: Range<i64>, query: Option<Terms>) -> Result<Option<i64>> {
+    fn through(&mut self, connection: &Connection, ids: Range<i64>, query: Option<String>) -> Result<Option<i64>> {
         let (source, id, start): (_, _, &dyn ToSql) = match &query {
-            Some(Terms(terms)) => (
+            Some(terms) => (
                 "call_terms CROSS JOIN calls ON id = call_terms.rowid WHERE call_terms MATCH",
                 "call_terms.rowid",
                 terms,

@@ -4,7 +4,8 @@
 use kitbag_mcp::Json;
 use rusqlite::{Connection, Row, params};
 
-/// The index is asked about this many ids at a time, as nothing else bounds how long it looks for a match.
+/// Each span of this many ids has terms of its own, and is asked by itself. Nothing else bounds how long the index
+/// looks for a match.
 pub(super) const SPAN: i64 = 1 << 16;
 const LONGEST_RUN: usize = 3;
 /// More would narrow a search no further, and each takes time.
@@ -28,8 +29,8 @@ pub(super) fn extend(connection: &Connection, mut bytes: usize) -> rusqlite::Res
         && row.get_ref("status")?.as_str()? != "running"
     {
         let terms = Terms::of_call(row)?;
-        add.execute(params![row.get::<_, i64>("id")?, terms.0])?;
-        bytes = bytes.saturating_sub(terms.0.len());
+        add.execute(params![row.get::<_, i64>("id")?, terms.text])?;
+        bytes = bytes.saturating_sub(terms.text.len());
     }
     Ok(())
 }
@@ -59,12 +60,18 @@ pub(super) fn text_of(call: &Row) -> rusqlite::Result<String> {
 }
 
 /// Terms with spaces between them. As a query, they find the calls that have them all.
-#[derive(Clone, Default)]
-pub(super) struct Terms(pub String);
+pub(super) struct Terms {
+    pub text: String,
+    prefix: String,
+}
 
 impl Terms {
+    pub fn for_span_of(id: i64) -> Self {
+        Self { text: String::new(), prefix: format!("{}x", id / SPAN) }
+    }
+
     fn of_call(call: &Row) -> rusqlite::Result<Self> {
-        let mut terms = Self::default().in_span_of(call.get("id")?);
+        let mut terms = Self::for_span_of(call.get("id")?);
         for column in ["bot_id", "server", "status"] {
             terms.add_value(column, call.get_ref(column)?.as_str()?);
         }
@@ -73,11 +80,6 @@ impl Terms {
             (1..=LONGEST_RUN).flat_map(|length| letters.windows(length)).for_each(|run| terms.add(run.iter().copied()));
         }
         Ok(terms)
-    }
-
-    pub fn in_span_of(mut self, id: i64) -> Self {
-        self.add_value("span", &(id / SPAN).to_string());
-        self
     }
 
     /// Longer than any run, so that it is never taken for one.
@@ -93,10 +95,11 @@ impl Terms {
     }
 
     fn add(&mut self, term: impl Iterator<Item = char>) {
-        self.0.extend(term.filter_map(|letter| match letter.is_ascii() && !letter.is_ascii_alphanumeric() {
+        self.text.push_str(&self.prefix);
+        self.text.extend(term.filter_map(|letter| match letter.is_ascii() && !letter.is_ascii_alphanumeric() {
             true => char::from_u32(PUNCTUATION_START + u32::from(letter)),
             false => Some(letter),
         }));
-        self.0.push(' ');
+        self.text.push(' ');
     }
 }

@@ -17,7 +17,7 @@ const QUIET: Duration = Duration::from_secs(2);
 const OVERDUE: Duration = Duration::from_secs(600);
 // Steps are small, because a call that must be recorded first waits for the one in progress.
 const STEP_ROWS: i64 = 200;
-const STEP_BYTES: usize = 256 << 10;
+const STEP_BYTES: usize = 512 << 10;
 pub(super) const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 impl Activity {
@@ -40,12 +40,20 @@ impl Activity {
     /// Says how long it is until there is more to do, if no call comes.
     async fn tidy_while_quiet(self: &Arc<Self>) -> Result<Duration> {
         while self.queue.lock().entries.is_empty() && self.run(Self::tidy_a_little).await? {}
+        self.run(Self::rest).await?;
         self.run(Self::time_to_next_expiry).await
     }
 
     async fn run<T: Send + 'static>(self: &Arc<Self>, work: fn(&Self) -> T) -> T {
         let activity = self.clone();
         blocking(move || work(&activity)).await
+    }
+
+    /// Lets go of the memory that the calls and their records needed.
+    fn rest(&self) -> Result<()> {
+        self.writer.lock().execute_batch("PRAGMA shrink_memory")?;
+        kitbag_os::memory::give_back();
+        Ok(())
     }
 
     fn oldest_kept(&self) -> i64 {
