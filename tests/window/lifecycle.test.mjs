@@ -11,6 +11,7 @@ import { isAlive, run } from '../support/processes.mjs';
 import { scratchUser } from '../support/scratch.mjs';
 import { until } from '../support/wait.mjs';
 import { prepareDesktop } from './desktop.mjs';
+import { startNotifications } from './panel.mjs';
 import { EXITED_CLEANLY, PASTE_BOX, addBotWithServer, openCard, quit } from './steps.mjs';
 
 const WAYS_OUT = {
@@ -58,6 +59,8 @@ test('the window shows a Kitbag that a bridge started, and leaves it running whe
   await kitbag.start();
   const bot = await addBotWithServer(kitbag);
   await kitbag.stop();
+  // Without them, the card would open the app itself.
+  await startNotifications(kitbag);
   const client = await connectOverBridge(kitbag, bot);
   const write = startCall(client, WRITE, { text: 'approved' });
 
@@ -86,6 +89,8 @@ test('the window takes over from an owner that crashes, and keeps what was typed
   await kitbag.start();
   const { page } = await desktop.open();
   await page.type(PASTE_BOX, 'uvx half-typed');
+  // By now the page has all its scripts. One that is cut off would have it start afresh.
+  await page.shows(/Runs on this computer/);
 
   await kitbag.kill();
   await kitbag.attach();
