@@ -57,6 +57,11 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         }
     }
 
+    /// Whether all that has been read has been handed out.
+    pub fn is_drained(&self) -> bool {
+        self.buffer.is_empty()
+    }
+
     fn take(&mut self, length: usize) -> Bytes {
         let line = self.buffer.split_to(length + 1).freeze().slice(..length);
         self.searched = 0;

@@ -77,9 +77,9 @@ pub fn spawn(launch: &Launch) -> io::Result<Spawned> {
     let (Some(stdin), Some(stdout), Some(stderr)) = tree.take_pipes() else {
         return Err(io::Error::other("the program started without its pipes"));
     };
-    // A large result then takes one read instead of sixteen. Past the user's quota the default size stays.
+    // A large result then takes a quarter of the reads. Larger pipes would soon use up the user's quota of 64 MiB.
     #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(&stdout, 1 << 20);
+    let _ = rustix::pipe::fcntl_setpipe_size(&stdout, 256 << 10);
     Ok(Spawned { stdin, stdout, stderr, tree })
 }
 

@@ -64,6 +64,10 @@ pub(super) fn start(
 async fn read_messages(stdout: ChildStdout, board: Arc<Switchboard>, output: Output) -> LineError {
     let mut lines = Lines::new(stdout);
     loop {
+        // The next read would most likely find nothing, so the reply that was just delivered goes out first.
+        if lines.is_drained() {
+            tokio::task::yield_now().await;
+        }
         let line = match lines.next().await {
             Ok(line) => line,
             Err(error) => return error,
