@@ -5,6 +5,7 @@
 pub mod desktop;
 pub mod files;
 pub mod keychain;
+pub mod memory;
 pub mod process;
 pub mod programs;
 pub mod sandbox;
