@@ -105,19 +105,32 @@ test('paste.md: the example is read, and each placeholder becomes a field', asyn
 
 test('paste.md: each wrapper is taken off', async (t) => {
   const kitbag = await startKitbag(t, NO_KEYCHAIN);
-  const drafts = [];
-  for (const wrapped of table(read('docs/paste.md'), 'Pasted').flatMap(([cell]) => codeSpans(cell))) {
-    const text = wrapped
-      .replace('URL --header …', `${EXAMPLE_SERVER} --header A:b`)
-      .replace('…', 'notes-mcp')
-      .replace(/^docker.*/, '$& example/notes');
+  const plain = ['uvx notes-mcp', {}];
+  // For each piece of code in the table: a whole paste around it, and the launch and settings that it gives.
+  const cases = {
+    'cmd /c npx …': ['cmd /c npx notes-mcp', 'npx notes-mcp', {}],
+    'env A=b npx …': ['env A=b npx notes-mcp', 'npx notes-mcp', { A: 'b' }],
+    'npx mcp-remote URL --header …': [`npx mcp-remote ${EXAMPLE_SERVER} --header A:b`, EXAMPLE_SERVER, { A: 'b' }],
+    'docker run -e A=b': ['docker run -e A=b example/notes', 'docker run -e A example/notes', { A: 'b' }],
+    '--transport http --port 8080': [
+      'uvx notes-mcp --transport http --port 8080',
+      'uvx notes-mcp --transport stdio',
+      {},
+    ],
+    '--http': ['uvx notes-mcp --http', ...plain],
+    sse: ['uvx notes-mcp sse', 'uvx notes-mcp stdio', {}],
+    'MCP_TRANSPORT=http': ['MCP_TRANSPORT=http uvx notes-mcp', 'uvx notes-mcp', { MCP_TRANSPORT: 'stdio' }],
+    'pip install NAME': ['pip install notes-mcp\nnotes-mcp', ...plain],
+    'npm install -g NAME': ['npm install -g notes-mcp\nnotes-mcp', 'npx -y notes-mcp', {}],
+  };
+  const documented = table(read('docs/paste.md'), 'Pasted').flatMap(([cell]) => codeSpans(cell));
+  assert.deepEqual(
+    documented.filter((code) => code !== 'NAME'),
+    Object.keys(cases),
+  );
+
+  for (const [text, ...expected] of Object.values(cases)) {
     const [{ command, args, url, env, headers }] = (await kitbag.post('/api/mcp/parse', { text })).servers;
-    drafts.push([url ?? [command, ...args].join(' '), { ...env, ...headers }]);
+    assert.deepEqual([url ?? [command, ...args].join(' '), { ...env, ...headers }], expected, text);
   }
-  assert.deepEqual(drafts, [
-    ['npx notes-mcp', {}],
-    ['npx notes-mcp', { A: 'b' }],
-    [EXAMPLE_SERVER, { A: 'b' }],
-    ['docker run -e A example/notes', { A: 'b' }],
-  ]);
 });
