@@ -57,6 +57,23 @@ test('npm logs in to a private source, and an install script sees only the other
   assert.equal((await kitbag.post(packageRoute(server, '/check'))).newer_version, '1.1.0');
 });
 
+const filesWithLogin = (kitbag) => kitbag.files().filter((path) => readFileSync(path).includes(LOGIN));
+
+test("a login in a source's address is left in none of npm's files, during an install script or after it", async (t) => {
+  const computer = await prepareComputer(t);
+  const { kitbag, npm } = computer;
+  const url = await serveGate(t, ({ headers }) => headers.authorization === BASIC && npm);
+  const settings = [`registry=${url.replace('//', `//me:${LOGIN}@`)}`, 'omit-lockfile-registry-resolved=true'];
+  writeFiles(kitbag.userHome, { '.npmrc': settings.join('\n') });
+  const postinstall = `grep -rlE '${LOGIN.replace('7', '[7]')}' ../.. "$HOME" > report.txt; echo searched >> report.txt`;
+  publishOnNpm(computer, '1.0.0', { scripts: { postinstall } });
+  await kitbag.start();
+
+  const server = await kitbag.connectServer('notes', NPX_NOTES);
+  await kitbag.post(packageRoute(server, '/check'));
+  assert.deepEqual([reportOf(kitbag), filesWithLogin(kitbag)], ['searched\n', []]);
+});
+
 test('uv logs in for a wheel, and a package that must be built sees no login', async (t) => {
   const computer = await prepareComputer(t, { env: { UV_PUBLISH_TOKEN: LOGIN } });
   const { kitbag, pypi } = computer;
@@ -69,6 +86,7 @@ test('uv logs in for a wheel, and a package that must be built sees no login', a
   const server = await kitbag.connectServer('notes', UVX_NOTES);
   publishWheel(computer, '1.1.0');
   assert.equal((await kitbag.post(packageRoute(server, '/check'))).newer_version, '1.1.0');
+  assert.deepEqual(filesWithLogin(kitbag), []);
 
   const archive = zipSync({
     'unbuilt-1.0/pyproject.toml': strToU8(

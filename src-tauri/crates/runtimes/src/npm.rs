@@ -9,6 +9,7 @@ use std::{
 use regex::{Captures, Regex};
 use semver::Version;
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::{Contents, Request, pattern, request, words};
 
@@ -20,7 +21,34 @@ pub fn install_args(request: &Request, exact: Option<&str>, folder: &Path) -> Ve
 
 /// As [`install_args`], with none of a package's code run. A package from Git would be built, scripts or no scripts.
 pub fn download_args(request: &Request, exact: Option<&str>, folder: &Path) -> Vec<String> {
-    [install_args(request, exact, folder), words(["--ignore-scripts", "--allow-git=none", "--package-lock"])].concat()
+    let lock = ["--package-lock", "--omit-lockfile-registry-resolved=false"];
+    [install_args(request, exact, folder), words(["--ignore-scripts", "--allow-git=none"]), words(lock)].concat()
+}
+
+/// The same command, with a cache of its own in `folder`. npm writes a login that is part of an address into its logs
+/// and its cache's index.
+pub fn with_own_cache(args: Vec<String>, folder: &Path) -> Vec<String> {
+    [args, words(["--logs-max=0", &format!("--cache={}", own_cache(folder).display())])].concat()
+}
+
+fn own_cache(folder: &Path) -> PathBuf {
+    folder.join("cache")
+}
+
+/// Drops each entry of that cache whose address holds a login. The lock file finds packages without them.
+pub fn forget_logins(folder: &Path) -> io::Result<()> {
+    static ADDRESS_LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"://[^/"]+@"#));
+    let index = WalkDir::new(own_cache(folder).join("_cacache/index-v5"));
+    for entry in index.into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        if ADDRESS_LOGIN.is_match(&fs::read_to_string(entry.path())?) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+pub fn remove_own_cache(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(own_cache(folder))
 }
 
 /// Whether a download failed only because it may not use Git.

@@ -86,16 +86,20 @@ impl<'a> Installer<'a> {
 
     /// With a login, one step downloads and another runs the install scripts.
     async fn install_with_npm(&self, exact: Option<&str>, folder: &Path) -> Result<()> {
-        let mut args = npm::install_args(&self.request, exact, folder);
-        if self.has_logins_to_withhold().await {
-            let downloading = npm::download_args(&self.request, exact, folder);
-            match self.run_confined(downloading, folder, None, Logins::Given).await {
-                Ok(_) => args = npm::finish_args(folder),
-                Err(_) if npm::needed_git(&self.output.unmasked_text()) => {}
-                Err(failure) => return Err(failure),
-            }
+        let installing = npm::install_args(&self.request, exact, folder);
+        if !self.has_logins_to_withhold().await {
+            return self.run_confined(installing, folder, None, self.logins_for_packages()).await.map(drop);
         }
-        self.run_confined(args, folder, None, self.logins_for_packages()).await.map(drop)
+        let downloading = npm::with_own_cache(npm::download_args(&self.request, exact, folder), folder);
+        let args = match self.run_confined(downloading, folder, None, Logins::Given).await {
+            Ok(_) => npm::finish_args(folder),
+            Err(_) if npm::needed_git(&self.output.unmasked_text()) => installing,
+            Err(failure) => return Err(failure),
+        };
+        let (downloaded, installed) = (folder.to_owned(), folder.to_owned());
+        on_shelf(&self.shelf, move |_| npm::forget_logins(&downloaded)).await?;
+        self.run_confined(npm::with_own_cache(args, folder), folder, None, Logins::Withheld).await?;
+        on_shelf(&self.shelf, move |_| npm::remove_own_cache(&installed)).await
     }
 
     /// Gives the Python that it has installed for.
@@ -152,8 +156,11 @@ impl<'a> Installer<'a> {
         let (folder, version) = (on_shelf(&self.shelf, Shelf::new_folder).await?, &installed.contents.version);
         match &installed.python {
             None => {
-                let printed =
-                    self.run_confined(npm::newest_args(&self.request), folder.path(), None, Logins::Given).await?;
+                let mut args = npm::newest_args(&self.request);
+                if self.has_logins_to_withhold().await {
+                    args = npm::with_own_cache(args, folder.path());
+                }
+                let printed = self.run_confined(args, folder.path(), None, Logins::Given).await?;
                 Ok(npm::read_newer(&printed, version))
             }
             Some(python) => {
