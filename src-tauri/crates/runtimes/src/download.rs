@@ -88,7 +88,7 @@ impl Release {
             archive.write_all(chunk)
         })
         .await?;
-        let checksum: String = digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        let checksum = crate::hex(&digest.finalize());
         if !checksum.eq_ignore_ascii_case(&published) {
             return Err(DownloadError::WrongChecksum);
         }

@@ -5,20 +5,22 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
-    io,
+    io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
+
+use crate::hex;
 
 /// Python's and npm's tools rebuild what is in these.
 const CACHES: [&str; 3] = ["__pycache__", ".cache", ".venv"];
 
-/// The size and the time of each file, as it was installed.
+/// The digest of each file, as it was installed. Times would not do, as a restored backup has others.
 #[derive(Serialize, Deserialize)]
-pub struct Inventory(BTreeMap<PathBuf, (u64, SystemTime)>);
+pub struct Inventory(BTreeMap<PathBuf, String>);
 
 impl Inventory {
     pub fn take(code: &Path) -> io::Result<Self> {
@@ -27,8 +29,8 @@ impl Inventory {
         for entry in WalkDir::new(code).into_iter().filter_entry(|entry| !is_cache(entry)) {
             let entry = entry?;
             if entry.file_type().is_file() {
-                let (path, metadata) = (entry.path().strip_prefix(code).map_err(io::Error::other)?, entry.metadata()?);
-                files.insert(path.to_owned(), (metadata.len(), metadata.modified()?));
+                let path = entry.path().strip_prefix(code).map_err(io::Error::other)?;
+                files.insert(path.to_owned(), digest_of(entry.path())?);
             }
         }
         Ok(Self(files))
@@ -37,6 +39,16 @@ impl Inventory {
     pub fn has_native_addon(&self) -> bool {
         self.0.keys().any(|path| path.extension().is_some_and(|extension| extension == "node"))
     }
+}
+
+fn digest_of(file: &Path) -> io::Result<String> {
+    let (mut reader, mut digest) = (BufReader::new(File::open(file)?), Sha256::new());
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        digest.update(chunk);
+        let length = chunk.len();
+        reader.consume(length);
+    }
+    Ok(hex(&digest.finalize()))
 }
 
 /// The code of one installation, at a path with no link in it.

@@ -20,6 +20,10 @@ fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("the pattern is valid")
 }
 
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 fn words<const COUNT: usize>(words: [&str; COUNT]) -> Vec<String> {
     words.map(String::from).into()
 }
