@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { NOTES, SERVER, manifest, mcpb, option, pack, report, shelved, upload, zip } from '../support/bundles.mjs';
@@ -302,6 +302,8 @@ test('an update keeps the ticks, the key and the saved files, and a refused one 
   await report(old.client);
   mkdirSync(join(old.folder, 'data'));
   writeFileSync(join(old.folder, 'data/list.txt'), 'oats');
+  // As after a restore from a backup. The server has not changed it.
+  utimesSync(join(old.folder, 'old.js'), 0, 0);
   const replaces = old.server.id;
 
   const newer = await open(kitbag, zip({ ...NOTES, version: '2.0.0' }));
@@ -344,4 +346,12 @@ test('deleting a server deletes no files that another needs, and none that are n
   await kitbag.delete(`/api/mcp/servers/${second.id}`);
   await assertNothingInstalled(kitbag);
   assert.equal(readFileSync(join(own, 'list.txt'), 'utf8'), 'oats');
+});
+
+test('a bundle whose server is waiting to be deleted is installed afresh', async (t) => {
+  const kitbag = await startKitbag(t, NO_KEYCHAIN);
+  mkdirSync(join(kitbag.userHome, 'Notes'));
+  const { server } = await install(kitbag, zip(NOTES), { values: { key: KEY } });
+  await kitbag.post('/api/deletions', { from: 'servers', id: server.id });
+  assert.ok(!(await open(kitbag, zip({ ...NOTES, version: '2.0.0' }))).updates);
 });

@@ -215,3 +215,12 @@ test('an export pastes back with its settings, and widens no sandbox unless the 
   await succeed(kitbag, 'add', text, '--name', 'allowed', '--allow-asked');
   assertFields(await serverNamed('allowed'), { ...settings, cwd, access });
 });
+
+test('nothing is merged into a server that is waiting to be deleted', async (t) => {
+  appFile(t, kitbag, 'cursor', { mcpServers: { notes: { command, args } } });
+  await importFrom('cursor');
+  await kitbag.post('/api/deletions', { from: 'servers', id: (await serverNamed('notes')).id });
+  assert.deepEqual(outcomes(await importFrom('cursor')), ['new notes']);
+  await kitbag.restart();
+  assert.deepEqual(names(await userServers(kitbag)), ['notes']);
+});

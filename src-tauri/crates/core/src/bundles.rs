@@ -148,6 +148,7 @@ impl Kitbag {
         let bundle = Bundle::open(incoming.file, &self.bundles.shelf.folder_of(&id))?;
         let (about, launch, settings) = (bundle.about(), bundle.preview()?, bundle.settings().to_vec());
 
+        self.finish_deletions();
         let updates = self.predecessor_of(&bundle)?;
         let mut uploads = self.bundles.uploads.lock();
         if uploads.len() == MAX_UPLOADS {

@@ -60,7 +60,7 @@ impl Kitbag {
         }
     }
 
-    /// Quitting is not an Undo.
+    /// For quitting, which is not an Undo, and for a change that could otherwise build on what is about to go.
     pub(crate) fn finish_deletions(&self) {
         let waiting: Vec<_> = self.deletions.0.lock().keys().cloned().collect();
         for deletion in &waiting {

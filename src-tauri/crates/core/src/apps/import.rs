@@ -220,6 +220,7 @@ fn mark_unremovable(servers: &mut [ImportedServer], config: &Config, app: App) {
 impl Kitbag {
     /// Starts none of the servers. Importing a second time changes nothing.
     pub fn import_app(&self, app: App, form: &ImportForm) -> Result<Import> {
+        self.finish_deletions();
         let _one_at_a_time = self.linking.lock();
         let site = self.site(app, form.file.clone())?;
         let mut config = site.config()?;

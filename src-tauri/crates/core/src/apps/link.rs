@@ -45,6 +45,7 @@ fn free_name(app: App, bots: &Roster) -> String {
 impl Kitbag {
     /// Makes the app a bot. With `is_preview` it only tells what that would change.
     pub fn link_app(&self, app: App, file: Option<PathBuf>, is_preview: bool) -> Result<AppChange> {
+        self.finish_deletions();
         let _one_at_a_time = self.linking.lock();
         let site = self.site(app, file)?;
         let mut config = site.config()?;
