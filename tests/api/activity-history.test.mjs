@@ -133,3 +133,13 @@ test('a search that matches more than 5,000 calls counts the newest, and says so
   assert.deepEqual(summary(await counts(kitbag, { search: 'more' })), [5000, true]);
   assert.deepEqual(summary(await counts(kitbag, { search: 'one' })), [5000, false]);
 });
+
+test('two settings that are changed at once are both kept', async (t) => {
+  const own = await start(t);
+  for (let days = 100; days < 110; days++) {
+    const changes = [{ keep_activity_days: days }, { client_metadata_url: `https://example.com/${days}` }];
+    await Promise.all(changes.map((change) => own.put('/api/settings', change)));
+    const { keep_activity_days, client_metadata_url } = await own.get('/api/settings');
+    assert.deepEqual([{ keep_activity_days }, { client_metadata_url }], changes);
+  }
+});

@@ -50,7 +50,7 @@ test('on a full disk a change is refused, a risky call is not sent, and all work
 
 /** A Kitbag that has stored a secret, a bot and a call, and has stopped. */
 async function stoppedWithData(t) {
-  const kitbag = await startKitbag(t, { keychain: 'no-bus' });
+  const kitbag = await startKitbag(t, { keychain: 'none' });
   const fixture = await httpFixture(t);
   const server = await kitbag.connectServer('notes', { ...fixture.definition, headers: { 'X-Key': 'kept-5Rb8nW2qT' } });
   const bot = await kitbag.addBot('writer', { servers: [server], approval_mode: 'never_ask' });
@@ -167,6 +167,9 @@ test('a database that was moved away finds its key unchanged when it is put back
   renameSync(file, aside);
   await kitbag.start();
   await kitbag.addServer('other', { command: 'run', env: { API_KEY: 'another-one-7Yd3' } });
+  await kitbag.session.startKeychain();
+  await kitbag.restart();
+  await kitbag.addServer('third', { command: 'run', env: { API_KEY: 'a-third-one-4Kp9' } });
   await kitbag.stop();
   renameSync(aside, file);
   await assertWhole();

@@ -83,6 +83,7 @@ pub struct Kitbag {
     sources: Sources,
     /// Held across a change to another app's file.
     linking: parking_lot::Mutex<()>,
+    changing_settings: parking_lot::Mutex<()>,
     bundles: Bundles,
     sandboxes: sandbox::Sandboxes,
     runtimes: Runtimes,
@@ -127,6 +128,7 @@ impl Kitbag {
             runtimes: Runtimes::open(&home),
             packages: Packages::new(&home),
             linking: parking_lot::Mutex::default(),
+            changing_settings: parking_lot::Mutex::default(),
             port: std::sync::OnceLock::new(),
             runtime: tokio::runtime::Handle::current(),
             _ownership: ownership,

@@ -71,6 +71,7 @@ impl Kitbag {
     }
 
     pub fn change_settings(&self, form: SettingsForm) -> Result<Settings> {
+        let _one_at_a_time = self.changing_settings.lock();
         let stored = self.settings()?;
         let tidy = |url: Option<String>| url.map(|url| url.trim().to_owned()).filter(|url| !url.is_empty());
         let settings = Settings {

@@ -11,6 +11,7 @@ use crate::{Kind, Problem, Result, database::Database, home, ids};
 
 pub const FAILURE: &str = "keychain";
 const LOCATION: &str = "key_location";
+const IS_INHERITED: &str = "key_is_inherited";
 const ACCOUNT: &str = "keychain_account";
 
 pub type Key = Zeroizing<Vec<u8>>;
@@ -44,13 +45,15 @@ impl KeyStore {
             KeyLocation::File => {
                 let key = self.read_file()?;
                 // While there is still no keychain, or it is locked, the file goes on serving.
-                if self.place_in_keychain(&account, &key).is_ok() {
+                if self.database.setting(IS_INHERITED)? != Some(true) && self.place_in_keychain(&account, &key).is_ok()
+                {
                     let _ = fs::remove_file(&self.file);
                 }
                 Ok(key)
             }
-            // The database that knew of this file was moved away, and needs the same key if it is put back.
+            // The database that knew of this file was moved away, and needs it there if it is put back.
             KeyLocation::None if self.file.exists() => {
+                self.database.set_setting(IS_INHERITED, &true)?;
                 self.database.set_setting(LOCATION, &KeyLocation::File)?;
                 self.read_file()
             }
