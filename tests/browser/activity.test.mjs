@@ -80,3 +80,8 @@ test('Export saves the calls that match, and the screen says how long calls are 
   await link(page, 'Change this').click();
   await see(page, 'Days to keep activity');
 });
+
+test("a call's row shows the text that its first argument opens with, and no JSON", async (t) => {
+  const page = await openActivity(t, [{ arguments: '{"entities":[{"name":"Train home","kind":"journey"}]}' }]);
+  await page.getByRole('button', { name: /· Train home Done/ }).waitFor();
+});

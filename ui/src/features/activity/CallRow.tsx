@@ -29,11 +29,21 @@ function labelOf(call: Call, missed: boolean): Label {
   return CALL_LABELS[call.status];
 }
 
+function firstText(value: unknown): string | undefined {
+  if (value instanceof Object) return firstText(Object.values(value)[0]);
+  return typeof value === "string" ? value : undefined;
+}
+
+/** The first argument or, of a list or an object, the text that it opens with. */
+function glimpseOf({ fields: [first], arguments: sent }: Call): string | undefined {
+  return first && (sent[first.name] instanceof Object ? firstText(sent[first.name]) : first.value);
+}
+
 export const CallRow = memo(function CallRow({ call, inChat }: { call: Call; inChat?: boolean }): ReactNode {
   const serverTitle = useServerTitle()(call.server);
   // In a chat, a call is missed only when the person has stopped the reply.
   const missed = call.missed && !inChat;
-  const glimpse = call.fields[0]?.value.slice(0, GLIMPSE_LENGTH);
+  const glimpse = glimpseOf(call)?.slice(0, GLIMPSE_LENGTH);
   const heading = (
     <>
       <span className="grow">
