@@ -1,7 +1,7 @@
 // Measures the desktop app from launch to usable, beside an empty Tauri window, and prints a table.
 // Both are timed from outside, by the screen: a launch is over when the screen looks as it does once all has settled,
-// which for Kitbag is its first page with its data. The empty window is `src-tauri/examples/empty-window.rs`, with
-// Tauri's own defaults: so it draws with OpenGL, which Kitbag switches off.
+// which for Kitbag is its first page with its data. The empty window is `src-tauri/examples/empty-window.rs`. It is timed
+// with Tauri's defaults, and again with OpenGL switched off, as Kitbag has it.
 import assert from 'node:assert/strict';
 import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -13,6 +13,7 @@ import { Program } from '../tests/support/processes.mjs';
 import { PATIENCE_MS, until } from '../tests/support/wait.mjs';
 import { prepareDesktop } from '../tests/window/desktop.mjs';
 import { median, printTable } from './figures.mjs';
+import { inScope } from './timing.mjs';
 
 const EMPTY_WINDOW = join(dirname(KITBAG_DESKTOP), 'examples/empty-window');
 const BETWEEN_LOOKS_MS = 4;
@@ -81,9 +82,7 @@ const rounds = Number(values.rounds);
 assert.ok(Number.isInteger(rounds) && rounds > 0, '--rounds takes a whole number above zero');
 assert.ok(existsSync(EMPTY_WINDOW), `${EMPTY_WINDOW} is missing. Build it with --example empty-window.`);
 
-let cleanUp;
-try {
-  const scope = { after: (undo) => (cleanUp = undo) };
+await inScope(async (scope) => {
   const { kitbag, desktop } = await prepareDesktop(scope);
   await desktop.parkPointer();
   const look = watchScreen(scope, desktop.screenFile);
@@ -91,9 +90,9 @@ try {
   for (let n = 0; n < 20; n++) await kitbag.addServer(`server-${n}`, { transport: 'stdio', command: 'true' });
   await kitbag.stop();
 
-  async function launch(command, whileOpen) {
+  async function launch({ command, env }, whileOpen) {
     const started = performance.now();
-    const program = new Program(scope, command, [], { env: kitbag.env });
+    const program = new Program(scope, command, [], { env: { ...kitbag.env, ...env } });
     const result = await whileOpen(program, started);
     await program.stop();
     await until('the web view to end', () => desktop.webViewProcesses().length === 0);
@@ -102,26 +101,27 @@ try {
 
   const subjects = [
     { command: EMPTY_WINDOW, title: 'Tauri App', times: [] },
+    { command: EMPTY_WINDOW, title: 'Tauri App', times: [], env: { WEBKIT_DISABLE_COMPOSITING_MODE: '1' } },
     { command: KITBAG_DESKTOP, title: 'Kitbag', times: [] },
   ];
   for (const subject of subjects) {
-    subject.picture = await launch(subject.command, async (program) => {
+    subject.picture = await launch(subject, async (program) => {
       await desktop.windowOf(program, subject.title);
       return settledPicture(desktop, look);
     });
   }
   for (let round = 0; round < rounds; round++) {
-    for (const { command, picture, times } of round % 2 ? subjects.toReversed() : subjects) {
-      times.push(await launch(command, (_, started) => timeUntil(look, picture, started)));
+    for (const subject of round % 2 ? subjects.toReversed() : subjects) {
+      subject.times.push(await launch(subject, (_, started) => timeUntil(look, subject.picture, started)));
     }
   }
 
-  const [empty, own] = subjects.map(({ times }) => median(times));
-  console.log(`\nMedians of ${rounds} interleaved launches, with 20 servers. The target is at most 1.25×.\n`);
+  const [usual, withoutOpenGl, own] = subjects.map(({ times }) => median(times));
+  const beside = (title, empty) => [title, empty.toFixed(0), `${own.toFixed(0)} (${(own / empty).toFixed(2)}×)`];
+  console.log(`\nMedians of ${rounds} interleaved launches, with 20 servers.\n`);
   printTable([
-    ['Window (ms)', 'Empty Tauri window', 'Kitbag'],
-    ['Launch to usable', empty.toFixed(0), `${own.toFixed(0)} (${(own / empty).toFixed(2)}×)`],
+    ['Launch to usable (ms)', 'Empty Tauri window', 'Kitbag'],
+    beside("With Tauri's defaults", usual),
+    beside('With OpenGL off', withoutOpenGl),
   ]);
-} finally {
-  await cleanUp?.();
-}
+});
