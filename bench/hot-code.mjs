@@ -1,5 +1,6 @@
 // usage: hot-code.mjs LINK_MAP. Runs an ordinary day of `kitbag serve` under callgrind, and prints a linker script that
 // puts the functions that it used side by side, those of a call first.
+import assert from 'node:assert/strict';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -105,6 +106,7 @@ for (const keychain of ['unlocked', 'no-bus']) {
   }
 }
 const isOnCallPath = ({ entries, files }) => entries >= 2 * CALLS && !files.includes('sqlite');
+assert.ok(all.filter(isOnCallPath).length > 100, 'the profile does not match the map');
 console.log(`/* Written by scripts/order-code. */
 SECTIONS { .text.used : {
 ${rules(all.filter(isOnCallPath))}
