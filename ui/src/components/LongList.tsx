@@ -1,6 +1,7 @@
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { count } from "../lib/format";
+import { useInSightFirst } from "../lib/useInSightFirst";
 import { Button } from "./Button";
 import { SearchBox } from "./fields";
 
@@ -37,6 +38,7 @@ export function LongList<T>({ items, noun, textOf, firstPage = PAGE, children }:
   const [limit, setLimit] = useState(firstPage);
   const list = useRef<HTMLUListElement>(null);
   const found = useMatches(items, textOf, search);
+  const rows = useInSightFirst(found.slice(0, limit));
 
   function searchFor(text: string): void {
     setSearch(text);
@@ -60,7 +62,7 @@ export function LongList<T>({ items, noun, textOf, firstPage = PAGE, children }:
       )}
       {found.length > 0 ? (
         <ul ref={list} className="panel list">
-          {found.slice(0, limit).map(children)}
+          {rows.map(children)}
         </ul>
       ) : (
         <p className="panel padded muted">No {noun} match your search. Try fewer letters, or another word.</p>

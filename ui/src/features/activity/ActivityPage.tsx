@@ -9,6 +9,7 @@ import { Button } from "../../components/Button";
 import { ErrorNotice } from "../../components/Notice";
 import { Empty, Page } from "../../components/parts";
 import { count } from "../../lib/format";
+import { useInSightFirst } from "../../lib/useInSightFirst";
 import { CallRow } from "./CallRow";
 import { Chart } from "./Chart";
 import { ExportDialog } from "./ExportDialog";
@@ -41,6 +42,7 @@ export function ActivityPage(): ReactNode {
     placeholderData: keepPreviousData,
   });
   const calls = activity.data?.pages.flatMap((page) => page.items);
+  const rows = useInSightFirst(calls ?? []);
   const hasCalls = calls !== undefined && calls.length > 0;
   const pages = activity.data?.pages ?? [];
   const { hasNextPage, isFetching, isError, fetchNextPage } = activity;
@@ -88,7 +90,7 @@ export function ActivityPage(): ReactNode {
             <>
               <Chart filter={filter} isWaiting={activity.isPlaceholderData || isSearching} />
               <ul className="panel list" aria-label="Calls" aria-busy={activity.isPlaceholderData}>
-                {calls.map((call) => (
+                {rows.map((call) => (
                   <CallRow key={call.id} call={call} />
                 ))}
               </ul>
