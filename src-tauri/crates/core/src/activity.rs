@@ -40,8 +40,6 @@ pub struct Activity {
     reader: Database,
     queue: Mutex<Queue>,
     queued: Notify,
-    /// An entry holds a large result, which should not wait for a batch.
-    heavy: Notify,
     keep_days: AtomicU32,
     vault: Arc<Vault>,
     events: Events,
@@ -63,9 +61,8 @@ impl Activity {
         )?;
         let last_id = writer.lock().query_row("SELECT IFNULL(MAX(id), 0) FROM calls", [], |row| row.get(0))?;
         let queue = Mutex::new(Queue { entries: BTreeMap::new(), last_id });
-        let (queued, heavy) = Default::default();
         let activity =
-            Arc::new(Self { writer, reader, queue, queued, heavy, keep_days: keep_days.into(), vault, events });
+            Arc::new(Self { writer, reader, queue, queued: Notify::new(), keep_days: keep_days.into(), vault, events });
         tokio::spawn(activity.clone().keep_up());
         Ok(activity)
     }
@@ -84,9 +81,6 @@ impl Activity {
         });
         if queue.entries.is_empty() {
             self.queued.notify_one();
-        }
-        if entry.is_heavy() {
-            self.heavy.notify_one();
         }
         queue.entries.insert(id, entry);
         id

@@ -19,7 +19,6 @@ use crate::{
 const RESULT_CHARS: usize = 4000;
 /// Arguments past this size have their long texts cut like a result.
 const ARGUMENT_BYTES: usize = 256 << 10;
-const HEAVY_BYTES: usize = 512 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -56,10 +55,6 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub fn is_heavy(&self) -> bool {
-        matches!(&self.outcome, Some(Ok(result)) if result.size() > HEAVY_BYTES)
-    }
-
     fn result(&self, mask: &Mask) -> Option<String> {
         let chars = RESULT_CHARS + mask.longest();
         let text = summary(self.outcome.as_ref()?, chars);

@@ -30,7 +30,7 @@ impl Activity {
             } else if tidied_at.elapsed() > OVERDUE && self.run(Self::tidy_a_little).await != Ok(true) {
                 tidied_at = Instant::now();
             }
-            let _ = timeout(BATCH, self.heavy.notified()).await;
+            sleep(BATCH).await;
             if self.run(Self::flush).await.is_err() {
                 sleep(QUIET).await;
             }
