@@ -64,7 +64,7 @@ function table(targets) {
 }
 
 const { values } = parseArgs({
-  options: { rounds: { type: 'string', default: '5' }, seconds: { type: 'string', default: '1' } },
+  options: { rounds: { type: 'string', default: '5' }, seconds: { type: 'string', default: '2' } },
 });
 const rounds = Number(values.rounds);
 assert.ok(Number.isInteger(rounds) && rounds > 0, '--rounds takes a whole number above zero');

@@ -97,6 +97,7 @@ impl Kitbag {
     /// Takes ownership of `home`. Must be called within a tokio runtime.
     pub fn open(home: Home) -> Result<Arc<Self>> {
         let ownership = home.take_ownership()?;
+        kitbag_os::memory::keep_for_reuse();
         database::check(&home)?;
         // A crash may have left a turn's files there.
         let _ = std::fs::remove_dir_all(home.agents_folder());

@@ -1,9 +1,22 @@
-//! The process's own memory.
+//! When freed memory goes back to the system. Left to itself, glibc returns it between two large results, where it is
+//! needed again at once, and keeps other parts for good.
 
-/// Hands freed memory back to the system. glibc would keep what one large result needed for good.
+#![cfg_attr(all(target_os = "linux", target_env = "gnu"), expect(unsafe_code, reason = "these have no safe wrapper"))]
+
+/// From now on, some freed memory is kept until [`give_back`].
+pub fn keep_for_reuse() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // One heap, because those of other threads cannot be shrunk.
+    for (setting, value) in
+        [(libc::M_ARENA_MAX, 1), (libc::M_MMAP_THRESHOLD, 4 << 20), (libc::M_TRIM_THRESHOLD, 8 << 20)]
+    {
+        // SAFETY: it takes no pointer, and locks the heap.
+        unsafe { libc::mallopt(setting, value) };
+    }
+}
+
 pub fn give_back() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code, reason = "it has no safe wrapper")]
     // SAFETY: it takes no pointer, and locks each heap that it trims.
     unsafe {
         libc::malloc_trim(0)
