@@ -35,10 +35,14 @@ export const readme = {
     const text = times(Math.floor(size / chapter(9999).length) - 1, chapter).join('') + setUp;
     const page = await openPage(kitbag);
     await page.context().grantPermissions(['clipboard-write']);
-    await page.evaluate((copied) => globalThis.navigator.clipboard.writeText(copied), text);
-    async function paste() {
+    async function paste(round) {
+      // Another name each time, because the page shows the last answer until it has the next.
+      await page.evaluate(
+        (copied) => globalThis.navigator.clipboard.writeText(copied),
+        text.replace('"notes":', `"notes${round}":`),
+      );
       await pasteBox(page).focus();
-      const ms = await paintedMs(page, () => page.keyboard.press('Control+V'), 'main h2', 'otes');
+      const ms = await paintedMs(page, () => page.keyboard.press('Control+V'), 'main h2', `otes${round}`);
       await button(page, 'Clear').click();
       return ms;
     }
