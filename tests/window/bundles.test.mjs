@@ -28,12 +28,15 @@ test('a bundle that is picked opens, and one that is dragged onto the paste box 
   await source.printed(/dragging/);
   let x = 600;
   const hover = () => mouse('mousemove', (x += 1), 260);
-  await page.evaluate(() => addEventListener('dragover', ({ target }) => (window.over = target.className)));
+  await page.evaluate(() => {
+    window.offers = 0;
+    addEventListener('dragover', ({ target }) => (window.offers += target.className === 'bundle-drop'));
+  });
+  // The source hears of an offer only with the answer to a later move, and drops nothing until it has.
   await until('the page to offer to take it', async () => {
     await hover();
-    return (await page.evaluate(() => window.over)) === 'bundle-drop';
+    return (await page.evaluate(() => window.offers)) >= 4;
   });
-  await hover();
   await mouse('mouseup', 1);
 
   await page.click('button', 'Connect');
